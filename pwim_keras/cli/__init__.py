@@ -1,0 +1,1 @@
+"""The `pwim` command: one module a command, and all printing."""

@@ -1,0 +1,1 @@
+"""Files and corpora to pairs, and splits. Nothing here imports TensorFlow."""

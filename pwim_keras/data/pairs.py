@@ -1,0 +1,43 @@
+"""Sentence pairs in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pwim_keras.data.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Labelled pairs of texts.
+
+    Attributes:
+        text_a, text_b: The texts, as typed.
+        labels: One number a pair; `task` says what it means.
+        groups: For ranking, the question that each pair belongs to.
+        source: Where the pairs came from, for messages.
+        notes: How the source was read and what was left out, as lines to show the user.
+    """
+
+    text_a: list[str] = field(repr=False)
+    text_b: list[str] = field(repr=False)
+    labels: NDArray[np.float64] = field(repr=False)
+    task: Task = field(default_factory=Task)
+    groups: list[str] | None = field(default=None, repr=False)
+    source: str = "pairs"
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.text_a)
+
+    def take(self, rows: Sequence[int] | NDArray[np.integer]) -> "Pairs":
+        """The pairs at these positions, in this order."""
+        return replace(
+            self,
+            text_a=[self.text_a[row] for row in rows],
+            text_b=[self.text_b[row] for row in rows],
+            labels=self.labels[np.asarray(rows, dtype=np.intp)],
+            groups=None if self.groups is None else [self.groups[row] for row in rows],
+        )
