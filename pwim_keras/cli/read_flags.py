@@ -1,0 +1,58 @@
+"""The flags that override the reader's guesses, the same for every command."""
+
+import argparse
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import get_args
+
+from pwim_keras.cli.terminal import say
+from pwim_keras.data.delimited import SEPARATORS
+from pwim_keras.data.options import Quoting, ReadOptions
+from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.reader import read_pairs
+from pwim_keras.data.task import Task, TaskKind
+
+
+def add_read_flags(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
+    flags = parser.add_argument_group(
+        "reading files", "All are inferred unless given. A COLUMN is a name, or a number from 1."
+    )
+    add = flags.add_argument
+    add("--text-a", metavar="COLUMN", help="the first text")
+    add("--text-b", metavar="COLUMN", help="the second text")
+    if labels:
+        add("--label", metavar="COLUMN", help="the label")
+        add("--group", metavar="COLUMN", help="for ranking, the question that a row belongs to")
+        add("--task", choices=get_args(TaskKind), help="what the labels mean")
+        add("--positive", metavar="LABEL", help="which of two labels means yes")
+        add(
+            "--skip-label",
+            dest="skip_labels",
+            action="append",
+            metavar="LABEL",
+            help="leave out the rows with this label; can be repeated",
+        )
+    add("--encoding", metavar="NAME", help="such as utf-8, utf-16 or cp1252")
+    add("--separator", type=_separator, metavar="CHARACTER", help="such as ';' or tab")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns")
+    add("--quoting", choices=get_args(Quoting), help='with none, " is an ordinary character')
+    add("--sheet", metavar="NAME", help="a workbook's sheet")
+
+
+def read_options(args: argparse.Namespace) -> ReadOptions:
+    given = {option.name: getattr(args, option.name, None) for option in fields(ReadOptions)}
+    return ReadOptions(**{name: value for name, value in given.items() if value is not None})
+
+
+def read_labelled(path: str | Path, args: argparse.Namespace, like: Task | None = None) -> Pairs:
+    """Read a file as the flags say, and tell the user how it was read."""
+    pairs = read_pairs(path, like=like, **asdict(read_options(args)))
+    say(f"{pairs.source}: {len(pairs):,} pair{'' if len(pairs) == 1 else 's'}")
+    for note in pairs.notes:
+        say(f"  {note}")
+    return pairs
+
+
+def _separator(word: str) -> str:
+    words = {name: character for character, name in SEPARATORS.items()}
+    return (words | {"\\t": "\t", "space": " "}).get(word.lower(), word)

@@ -1,0 +1,223 @@
+"""Decide which columns hold the texts, the label and the group."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
+
+from pwim_keras.data import vocabulary
+from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.profile import Profile, profile
+from pwim_keras.data.table import Row, Table, cell_text
+from pwim_keras.data.wording import listed, quoted
+from pwim_keras.errors import InputError
+
+SAMPLE_ROWS = 1000
+_NOT_A_LABEL = re.compile(r"(^|[^a-z])(id|idx|index|year|fold|split|nr)([^a-z]|$)|^unnamed|^qid")
+
+
+class ColumnChooser:
+    """Flags come first, then the usual names, then what the sampled rows hold."""
+
+    def __init__(self, table: Table, sample: Sequence[Row], options: ReadOptions) -> None:
+        self._table = table
+        self._sample = sample
+        self._profiles: dict[int, Profile] = {}
+        self._names = [vocabulary.plain(name) for name in table.columns]
+        self.stated = {
+            role: self.find(column, "--" + role.replace("_", "-"))
+            for role in ("text_a", "text_b", "label", "group")
+            if (column := getattr(options, role)) is not None
+        }
+        roles = [column for role, column in self.stated.items() if role != "group"]
+        if len(set(roles)) < len(roles):
+            raise InputError(
+                f"{table.name}: --text-a, --text-b and --label must name different columns."
+            )
+
+    def profile(self, column: int) -> Profile:
+        if column not in self._profiles:
+            self._profiles[column] = profile([cell_text(row[column]) for row in self._sample])
+        return self._profiles[column]
+
+    def find(self, wanted: str | int, flag: str) -> int:
+        """The column with this name, or else with this number."""
+        columns = self._table.columns
+        if isinstance(wanted, str):
+            if wanted in columns:
+                return columns.index(wanted)
+            if (name := vocabulary.plain(wanted)) and self._names.count(name) == 1:
+                return self._names.index(name)
+        if str(wanted).isdecimal() and 1 <= int(wanted) <= len(columns):
+            return int(wanted) - 1
+        raise InputError(
+            f"{self._table.name} has no column {quoted(str(wanted))}. Give {flag} the name, or the "
+            f"number from 1, of one of these: {self._described(range(len(columns)))}."
+        )
+
+    def texts(self) -> tuple[int, int]:
+        a, b = self.stated.get("text_a"), self.stated.get("text_b")
+        if a is not None and b is not None:
+            return a, b
+        free = self._free([a, b])
+        for usual in (True, False):
+            pairs = [
+                pair
+                for pair in vocabulary.paired_names(self._table.columns, usual=usual)
+                if self._table.named
+                and all(column in free or column in (a, b) for column in pair)
+                and (a in pair or b in pair or a is b is None)
+                and (usual or set(pair) - {a, b} <= set(self._text_like(free, 2)))
+            ]
+            if len(pairs) == 1:
+                first, second = pairs[0]
+                self._refuse_repeated_name(pairs[0], "--text-a and --text-b")
+                return (second, first) if a == second or b == first else (first, second)
+            if pairs:
+                raise self._which_texts(sorted({column for pair in pairs for column in pair}))
+        wanted = 2 if a is b is None else 1
+        found = self._text_like(free, wanted)
+        if len(found) != wanted:
+            raise self._which_texts(found if len(found) > wanted else [])
+        return (found[0] if a is None else a), (found[-1] if b is None else b)
+
+    def single_text(self) -> int:
+        found = self._text_like(range(len(self._names)), 1)
+        if len(found) > 1:
+            named = [c for c in found if self._names[c] in ("text", "sentence", "question")]
+            found = named or found
+        if len(found) != 1:
+            raise InputError(
+                f"{self._table.name}: cannot tell which column holds the text. Choose with "
+                f"--column from {self._described(found or range(len(self._names)))}."
+            )
+        return found[0]
+
+    def label(self, texts: tuple[int, int], fits: Callable[[int], bool] | None = None) -> int:
+        """`fits` says whether a column suits a task that is already known."""
+        if "label" in self.stated:
+            return self.stated["label"]
+        free = self._free(texts)
+        found = [c for c in free if self._names[c] in vocabulary.LABEL_NAMES]
+        found = [c for c in found if self.profile(c).kind != "empty"] or found
+        if not found:
+            ranks = {column: self._label_rank(column) for column in free}
+            best = max(ranks.values(), default=0)
+            found = [column for column, rank in ranks.items() if rank == best > 0]
+        if len(found) > 1 and fits:
+            found = list(filter(fits, found)) or found
+        if len(found) == 1:
+            self._refuse_repeated_name(found, "--label")
+            return found[0]
+        if found:
+            raise InputError(
+                f"{self._table.name}: more than one column could be the label: "
+                f"{self._described(found)}. Choose with --label."
+            )
+        cure = f"Choose with --label from {self._described(free)}." if free else "Add one."
+        raise InputError(f"{self._table.name} has no column that looks like a label. {cure}")
+
+    def likely_group(self, texts: tuple[int, int]) -> int | None:
+        """A column that, by its name, could gather the candidate answers of one question."""
+        if self._table.format == "folder":
+            return self._names.index("id") if "id" in self._names else None
+        return next(
+            (c for c in self._free(texts) if self._names[c] in vocabulary.GROUP_NAMES), None
+        )
+
+    def asks_questions(self, text_a: int) -> bool:
+        return self._table.format == "folder" or self._names[text_a] in vocabulary.QUESTION_NAMES
+
+    def _free(self, taken: Collection[int | None]) -> list[int]:
+        stated = [column for role, column in self.stated.items() if role != "group"]
+        return [c for c in range(len(self._names)) if c not in taken and c not in stated]
+
+    def _text_like(self, columns: Sequence[int], wanted: int) -> list[int]:
+        """The columns that could be texts; more than `wanted` when nothing tells them apart."""
+        if len(columns) == wanted and self._table.format == "memory":
+            return list(columns)
+        found = [c for c in columns if self.profile(c).kind == "text"]
+        if len(found) < wanted:
+            found = [c for c in columns if self.profile(c).kind in ("text", "word")]
+            found = [c for c in found if not self._is_id(c)]
+        found = [c for c in found if self._names[c] not in vocabulary.LABEL_NAMES - {"paraphrase"}]
+        if len(found) <= wanted:
+            return found
+        # Topics and classes repeat and are short; remarks are mostly blank.
+        bar = 0.6 * sorted(self.profile(c).length for c in found)[-wanted]
+        kept = [
+            column
+            for column in found
+            if (cells := self.profile(column)).fill >= 0.5
+            and not (cells.length < bar and cells.distinct <= 0.6 * len(cells.values))
+            and not (cells.distinct == 1 and len(cells.values) > 5)
+        ]
+        if len(kept) > wanted:
+            kept = [c for c in kept if self._label_rank(c) < 2]
+        return kept if len(kept) >= wanted else found
+
+    def _is_id(self, column: int) -> bool:
+        cells = self.profile(column)
+        return cells.kind == "word" and (
+            bool(_NOT_A_LABEL.search(self._table.columns[column].lower()))
+            or all(re.search(r"\d", value) for value in cells.values)
+        )
+
+    def _label_rank(self, column: int) -> int:
+        """2 for what is seldom anything but a label, 1 for what could be one, 0 for the rest."""
+        cells = self.profile(column)
+        if _NOT_A_LABEL.search(self._table.columns[column].lower()):
+            return 0
+        if cells.kind in ("yes_no", "votes"):
+            return 2
+        if cells.kind == "number":
+            numbers = [n for n in map(vocabulary.as_number, cells.values) if n is not None]
+            if sum(n in (-1, 0, 1) for n in numbers) >= 0.9 * len(numbers):
+                return 2 if cells.distinct > 1 else 1
+            if max(map(abs, numbers)) > 100:
+                return 0
+            if not all(number.is_integer() for number in numbers):
+                return 2
+            if len(numbers) > 2 and all(b - a == 1 for a, b in pairwise(numbers)):
+                return 0
+            # The id of a topic stays the same for a stretch of rows, and never comes back.
+            return (
+                2
+                if cells.distinct <= 11 and cells.runs > cells.distinct
+                else 1
+                if cells.is_category
+                else 0
+            )
+        if cells.kind in ("word", "text") and cells.length < 40:
+            if set(map(vocabulary.plain, cells.values)) <= vocabulary.ENTAILMENT_LABELS:
+                return 2
+            few = len(cells.values) < 10 and not self._is_id(column)
+            return int(few or (cells.is_category and cells.distinct > 1))
+        return 0
+
+    def _refuse_repeated_name(self, columns: Sequence[int], flag: str) -> None:
+        header = [name.strip() for name in self._table.header or []]
+        for column in columns:
+            if column < len(header) and header[column] and header.count(header[column]) > 1:
+                raise InputError(
+                    f"{self._table.name} has two columns named {quoted(header[column])}. Rename "
+                    f"one, or give {flag} the column's number."
+                )
+
+    def _which_texts(self, candidates: Sequence[int]) -> InputError:
+        problem = (
+            "more than two columns could be the texts"
+            if candidates
+            else "found no two columns of text among"
+        )
+        columns = self._described(candidates or range(len(self._names)))
+        return InputError(
+            f"{self._table.name}: {problem}: {columns}. Choose with --text-a and --text-b."
+        )
+
+    def _described(self, columns: Sequence[int]) -> str:
+        def describe(column: int) -> str:
+            cells = (cell_text(row[column]) for row in self._sample)
+            example = next((cell for cell in cells if cell.strip()), "")
+            return f"{self._table.title(column)} (such as {quoted(example, 24)})"
+
+        return listed(map(describe, columns))

@@ -1,0 +1,39 @@
+"""Bounds on what a file may hold, so that a damaged one is refused before it fills the memory."""
+
+from pwim_keras.errors import InputError
+
+MAX_CELL_CHARACTERS = 1_000_000
+MAX_ROW_CHARACTERS = 16_000_000
+MAX_COLUMNS = 2_000
+MAX_JSON_DEPTH = 64
+# These three are held in memory whole.
+MAX_JSON_DOCUMENT_CHARACTERS = 256_000_000
+MAX_SHEET_CELLS = 20_000_000
+MAX_LABELLED_ROWS = 5_000_000
+
+# Text packs about 3 to 1, and a table of repeated texts about 20 to 1.
+MAX_PACKING_RATIO = 100
+ALWAYS_UNPACKED_BYTES = 256 * 2**20
+
+
+def check_unpacked_size(name: str, packed: int, unpacked: int, cure: str) -> None:
+    if unpacked > max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed):
+        raise InputError(
+            f"{name} unpacks to more than {ALWAYS_UNPACKED_BYTES >> 20} MiB and more than "
+            f"{MAX_PACKING_RATIO} times its size, which is the limit. {cure}"
+        )
+
+
+def check_width(where: str, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"{where} has more than {MAX_COLUMNS:,} columns, which is the limit. "
+            "Keep one pair a row, and only the columns that you need."
+        )
+
+
+def cell_too_long(where: str) -> InputError:
+    return InputError(
+        f"{where} has a cell of more than {MAX_CELL_CHARACTERS:,} characters, which is the limit. "
+        "Shorten or remove it."
+    )

@@ -1,0 +1,81 @@
+"""Rows and columns, whatever format they came from."""
+
+import datetime
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from pwim_keras.data.wording import quoted
+
+Format = Literal["delimited", "jsonl", "json", "xlsx", "parquet", "folder", "memory", "lines"]
+Row = Sequence[Any]
+NumberedRow = tuple[int, Row]
+
+# Stands for a key that a JSON object lacks, so that it is not written back as null.
+ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "ABSENT"})()
+
+
+@dataclass
+class Table:
+    """An open source.
+
+    Attributes:
+        name: The source, for messages.
+        rows: Each row with its line or row number, as wide as `columns`. It can be read once.
+        named: Whether the source names its columns; if not they are "column 1", "column 2"...
+        unit: What the rows' numbers count.
+        notes: What was chosen so far. Reading the rows to their end can add to it.
+        header: The names as typed, where `columns` had to fill in or tell apart some of them.
+        schema: A Parquet file's Arrow schema.
+        paths: The files that are being read.
+    """
+
+    name: str
+    format: Format
+    columns: list[str]
+    rows: Iterator[NumberedRow]
+    named: bool = True
+    unit: str = "line"
+    notes: list[str] = field(default_factory=list)
+    separator: str = ","
+    header: list[str] | None = None
+    schema: Any = None
+    paths: tuple[Path, ...] = ()
+
+    def title(self, column: int) -> str:
+        """A column, for messages."""
+        name = self.columns[column]
+        return name if name == f"column {column + 1}" else quoted(name)
+
+
+def column_names(header: Sequence[str], width: int) -> list[str]:
+    """`width` different names, from a header that may have gaps and repeats."""
+    names: dict[str, None] = {}
+    for position in range(width):
+        name = header[position].strip() if position < len(header) else ""
+        name = name or f"column {position + 1}"
+        while name in names:
+            name = f"{name} (column {position + 1})"
+        names[name] = None
+    return list(names)
+
+
+def cell_text(cell: Any) -> str:
+    """A cell of any type, as a spreadsheet would show it."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell is ABSENT:
+        return ""
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    if isinstance(cell, float):
+        return "" if cell != cell else repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, bytes):
+        return cell.decode("utf-8", "backslashreplace")
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=cell_text)
+    if isinstance(cell, datetime.date | datetime.time):
+        return cell.isoformat()
+    return str(cell)
