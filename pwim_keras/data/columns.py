@@ -81,9 +81,11 @@ class ColumnChooser:
         return (found[0] if a is None else a), (found[-1] if b is None else b)
 
     def single_text(self) -> int:
+        if len(self._names) == 1:
+            return 0
         found = self._text_like(range(len(self._names)), 1)
         if len(found) > 1:
-            named = [c for c in found if self._names[c] in ("text", "sentence", "question")]
+            named = [c for c in found if self._names[c] in vocabulary.TEXT_NAMES]
             found = named or found
         if len(found) != 1:
             raise InputError(

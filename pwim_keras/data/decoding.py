@@ -37,6 +37,10 @@ class TextFile:
         name = self.encoding.upper() if self.encoding.startswith("utf") else self.encoding
         return f"{name} (a guess; --encoding changes it)" if self.guessed else name
 
+    @property
+    def is_plain_utf8(self) -> bool:
+        return self.encoding == "utf-8" and not _marked(first_bytes(self.file, 4))
+
     @contextmanager
     def _opened(self, newline: str) -> Iterator[TextIO]:
         self.file.seek(0)

@@ -71,6 +71,9 @@ class _Survey:
 
 def read_delimited(text: TextFile, options: ReadOptions) -> Table:
     start = text.start(_SAMPLE_CHARACTERS)
+    if not start.strip():
+        raise InputError(f"{text.name} is empty. It needs a row for each pair of texts.")
+    marked = not text.is_plain_utf8
     hint = _EXCEL_HINT.match(start)
     separator = options.separator or (hint[1] if hint else find_separator(start))
     if separator is None:
@@ -94,7 +97,7 @@ def read_delimited(text: TextFile, options: ReadOptions) -> Table:
         options,
         f"{description}, {text.description}{manner[dialect.quoting]}",
     )
-    table.separator = separator
+    table.separator, table.marked = separator, marked
     if separator != "\t" and dialect.quoting != "backslash":
         usual = len(table.header) if table.header else survey.widths.most_common(1)[0][0]
         table.rows = _refusing_split_texts(table.name, table.rows, usual, separator)

@@ -54,12 +54,13 @@ def _from_columns(names: list[Any], columns: list[Any]) -> Table:
 def _table(names: list[Any], rows: Iterable[Row]) -> Table:
     named = names != list(range(len(names)))
     header = list(map(str, names)) if named else []
-    numbered = ((number, list(map(_native, row))) for number, row in enumerate(rows, 1))
+    numbered = ((number, list(map(native, row))) for number, row in enumerate(rows, 1))
     columns = column_names(header, len(names))
     return Table(_NAME, "memory", columns, numbered, named, "row", header=header or None)
 
 
-def _native(cell: Any) -> Any:
+def native(cell: Any) -> Any:
+    """A NumPy or pandas value as the Python value that it stands for."""
     if isinstance(cell, np.float32 | np.float16):
         return float(str(cell))  # 3.6, not 3.5999999
     if isinstance(cell, np.generic):

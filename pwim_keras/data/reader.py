@@ -10,14 +10,17 @@ import numpy as np
 
 from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
 from pwim_keras.data.labels import LabelColumn, Reading, read_labels
-from pwim_keras.data.limits import MAX_CELL_CHARACTERS, MAX_LABELLED_ROWS, cell_too_long
+from pwim_keras.data.limits import MAX_LABELLED_ROWS
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.rows import open_rows, open_texts
 from pwim_keras.data.sources import open_table
 from pwim_keras.data.table import NumberedRow, Table, cell_text
 from pwim_keras.data.task import Task
 from pwim_keras.data.wording import counted, places
 from pwim_keras.errors import InputError
+
+__all__ = ["open_rows", "open_texts", "read_pairs"]
 
 
 def read_pairs(source: Any, *, like: Task | None = None, **options: Any) -> Pairs:
@@ -53,105 +56,127 @@ def read_pairs(source: Any, *, like: Task | None = None, **options: Any) -> Pair
             f"{table.name} has more than {MAX_LABELLED_ROWS:,} rows, which is the limit for "
             "labelled pairs. Use a part of it."
         )
-    return _pairs(table, rows, settings, like)
+    return _Assembler(table, rows, settings, like).pairs()
 
 
-def _pairs(table: Table, rows: list[NumberedRow], options: ReadOptions, like: Task | None) -> Pairs:
-    # Files are often sorted by label or topic, so the sample takes stretches from all over.
-    stride = max(1, len(rows) // SAMPLE_ROWS)
-    sample = [row for at, (_, row) in enumerate(rows) if at // 20 % stride == 0]
-    chooser = ColumnChooser(table, sample, options)
-    texts = chooser.texts()
-    notes = table.notes
+class _Assembler:
+    """Narrows a table's rows down to labelled pairs, and notes what it leaves out."""
 
-    def cells(column: int) -> list[str]:
-        return [cell_text(row[column]) for _, row in rows]
+    def __init__(
+        self, table: Table, rows: list[NumberedRow], options: ReadOptions, like: Task | None
+    ) -> None:
+        self.table, self.rows, self.options, self.like = table, rows, options, like
+        self.kind = like.kind if like else options.task
+        # Files are often sorted by label or topic, so the sample takes stretches from all over.
+        stride = max(1, len(rows) // SAMPLE_ROWS)
+        sample = [row for at, (_, row) in enumerate(rows) if at // 20 % stride == 0]
+        self.chooser = ColumnChooser(table, sample, options)
+        self.texts = self.chooser.texts()
+        self.left_out: defaultdict[str, list[int]] = defaultdict(list)
 
-    textless = [line for line, row in rows if _is_textless(*(cell_text(row[c]) for c in texts))]
-    if 0 < len(textless) < len(rows):
-        dropped = set(textless)
-        rows = [row for row in rows if row[0] not in dropped]
-    else:
-        textless = []
-    lines = [line for line, _ in rows]
+    def pairs(self) -> Pairs:
+        table, (a, b) = self.table, self.texts
+        self._leave_out(list(map(_why_no_pair, self._cells(a), self._cells(b))))
+        known = self.kind or self.options.positive is not None
+        label = self.chooser.label(self.texts, self._fits if known else None)
+        reading = self._labels(label)
+        meanings = [reading.meaning[cell] for cell in self._cells(label)]
+        self._leave_out(meanings)
+        labels = np.array([m for m in meanings if not isinstance(m, str)], dtype=np.float64)
 
-    def labels_of(column: int) -> Reading:
-        # topic id, topic, text, text, grade, tags, tags
-        pit = not table.named and len(table.columns) == 7 and (texts, column) == ((2, 3), 4)
-        pit = pit and chooser.profile(5).kind == chooser.profile(6).kind == "markup"
+        task, groups, description = reading.task, None, reading.description
+        if (group := self._group_column(reading)) is not None:
+            task, groups = replace(task, kind="ranking"), self._groups(group)
+            size = counted(len(set(groups)), "group")
+            description = f"ranking within {size} by {table.title(group)}, {description}"
+        notes = [
+            *table.notes,
+            f"Texts: {table.title(a)} and {table.title(b)}. Label: {table.title(label)}.",
+            f"Task: {description}{'' if self.kind else ' (--task changes it)'}.",
+            *(
+                f"Left out {counted(len(lines), f'{reason} row')}: {places(table.unit, lines)}."
+                for reason, lines in self.left_out.items()
+            ),
+        ]
+        text_a, text_b = table.texts(self.rows, a), table.texts(self.rows, b)
+        return Pairs(text_a, text_b, labels, task, groups, table.name, tuple(notes))
+
+    def _cells(self, column: int) -> list[str]:
+        return [cell_text(row[column]) for _, row in self.rows]
+
+    def _leave_out(self, verdicts: Sequence[str | float | None]) -> None:
+        """Drop each row whose verdict is a string, which is the reason."""
+        kept = []
+        for row, verdict in zip(self.rows, verdicts, strict=True):
+            if isinstance(verdict, str):
+                self.left_out[verdict].append(row[0])
+            else:
+                kept.append(row)
+        if not kept:
+            reasons = " or ".join(self.left_out)
+            raise InputError(f"Every row of {self.table.name} is {reasons}. Add labelled pairs.")
+        self.rows = kept
+
+    def _labels(self, column: int) -> Reading:
+        table = self.table
+        # PIT-2015: topic id, topic, text, text, label, tagged text, tagged text.
+        pit = (table.named, len(table.columns), self.texts, column) == (False, 7, (2, 3), 4)
         labels = LabelColumn(
-            cells(column), lines, table.name, table.columns[column], table.unit, pit
+            self._cells(column),
+            [line for line, _ in self.rows],
+            table.name,
+            table.columns[column],
+            table.unit,
+            pit_grades=pit and self.chooser.profile(5).kind == "markup",
         )
-        return read_labels(labels, options, like)
+        return read_labels(labels, self.options, self.like)
 
-    def fits(column: int) -> bool:
+    def _fits(self, column: int) -> bool:
         try:
-            task = labels_of(column).task
+            task = self._labels(column).task
         except InputError:
             return False
         # Any column of numbers could be read as classes, but graded scores are not meant so.
         return task.kind != "classes" or not any("." in name for name in task.classes)
 
-    label = chooser.label(texts, fits if like or options.task or options.positive else None)
-    reading = labels_of(label)
-    meanings = [reading.meaning[cell] for cell in cells(label)]
-    left_out = defaultdict(list, {"textless": textless} if textless else {})
-    for line, meaning in zip(lines, meanings, strict=True):
-        if isinstance(meaning, str):
-            left_out[meaning].append(line)
-    rows = [row for row, m in zip(rows, meanings, strict=True) if not isinstance(m, str)]
-    if not rows:
-        raise InputError(f"{table.name} has only debatable labels. Add rows with clear ones.")
-
-    text_a, text_b = cells(texts[0]), cells(texts[1])
-    for (line, _), a, b in zip(rows, text_a, text_b, strict=True):
-        if len(a) > MAX_CELL_CHARACTERS or len(b) > MAX_CELL_CHARACTERS:
-            raise cell_too_long(f"{table.name}, {table.unit} {line}")
-    notes.append(
-        f"Texts: {table.title(texts[0])} and {table.title(texts[1])}. Label: {table.title(label)}."
-    )
-
-    task, groups, description = reading.task, None, reading.description
-    kind = like.kind if like else options.task
-    group = chooser.stated.get("group", chooser.likely_group(texts))
-    if kind == "ranking" or (kind is None and "group" in chooser.stated):
-        if not task.yes_no:
-            raise InputError(
-                f"{table.name}: ranking needs yes/no labels, and these are {description}. Drop "
-                "--group, or choose another column with --label."
-            )
-        if group is None or ("group" not in chooser.stated and not _gathers(cells(group), text_a)):
-            group = texts[0]
-    elif (
-        kind
-        or not task.yes_no
-        or group is None
-        or not chooser.asks_questions(texts[0])
-        or not _gathers(cells(group), text_a)
-    ):
-        group = None
-    if group is not None:
-        groups = [cell.strip() for cell in cells(group)]
-        if "" in groups and group != texts[0]:
-            raise InputError(
-                f"{table.name}, {table.unit} {rows[groups.index('')][0]} has no group in "
-                f"{table.title(group)}. Fill it in, or choose another column with --group."
-            )
-        task = replace(task, kind="ranking")
-        description = f"ranking within {counted(len(set(groups)), 'group')} by {table.title(group)}, {description}"
-    notes.append(f"Task: {description}." + ("" if kind else " --task changes it."))
-    for reason, where in left_out.items():
-        notes.append(
-            f"Left out {counted(len(where), f'{reason} row')}: {places(table.unit, where)}."
+    def _group_column(self, reading: Reading) -> int | None:
+        """The column to rank within, or None if the task is not ranking."""
+        if self.kind not in (None, "ranking"):
+            return None
+        if (stated := self.chooser.stated.get("group")) is not None:
+            if not reading.task.yes_no:
+                raise InputError(
+                    f"{self.table.name}: ranking needs yes/no labels, not {reading.description}. "
+                    "Drop --group, or choose another column with --label."
+                )
+            return stated
+        likely = self.chooser.likely_group(self.texts)
+        if likely is not None and not _gathers(self._cells(likely), self._cells(self.texts[0])):
+            likely = None
+        if self.kind == "ranking":
+            return self.texts[0] if likely is None else likely
+        return (
+            likely if reading.task.yes_no and self.chooser.asks_questions(self.texts[0]) else None
         )
-    labels = np.array([m for m in meanings if not isinstance(m, str)], dtype=np.float64)
-    return Pairs(text_a, text_b, labels, task, groups, table.name, tuple(notes))
+
+    def _groups(self, column: int) -> list[str]:
+        groups = [cell.strip() for cell in self._cells(column)]
+        if "" in groups:
+            table = self.table
+            raise InputError(
+                f"{table.name}, {table.unit} {self.rows[groups.index('')][0]} has no group in "
+                f"{table.title(column)}. Fill it in, or choose another column with --group."
+            )
+        return groups
 
 
-def _is_textless(a: str, b: str) -> bool:
-    """A row of totals, or one with only an id left."""
+def _why_no_pair(a: str, b: str) -> str | None:
     a, b = a.strip(), b.strip()
-    return not (a and b) and (a or b).casefold().rstrip(":") in ("", "total", "totals", "sum")
+    if a and b:
+        return None
+    if not (a or b):
+        return "textless"
+    return "total" if (a or b).casefold().rstrip(":") in ("total", "totals", "sum") else None
 
 
 def _gathers(groups: Sequence[str], questions: Sequence[str]) -> bool:

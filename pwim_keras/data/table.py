@@ -2,11 +2,13 @@
 
 import datetime
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pwim_keras.data.limits import MAX_CELL_CHARACTERS, cell_too_long
 from pwim_keras.data.wording import quoted
 
 Format = Literal["delimited", "jsonl", "json", "xlsx", "parquet", "folder", "memory", "lines"]
@@ -15,6 +17,7 @@ NumberedRow = tuple[int, Row]
 
 # Stands for a key that a JSON object lacks, so that it is not written back as null.
 ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "ABSENT"})()
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass
@@ -27,6 +30,8 @@ class Table:
         named: Whether the source names its columns; if not they are "column 1", "column 2"...
         unit: What the rows' numbers count.
         notes: What was chosen so far. Reading the rows to their end can add to it.
+        marked: The file is not plain UTF-8, so the program that saved it may need a byte-order
+            mark to read UTF-8 back.
         header: The names as typed, where `columns` had to fill in or tell apart some of them.
         schema: A Parquet file's Arrow schema.
         paths: The files that are being read.
@@ -40,6 +45,7 @@ class Table:
     unit: str = "line"
     notes: list[str] = field(default_factory=list)
     separator: str = ","
+    marked: bool = False
     header: list[str] | None = None
     schema: Any = None
     paths: tuple[Path, ...] = ()
@@ -48,6 +54,17 @@ class Table:
         """A column, for messages."""
         name = self.columns[column]
         return name if name == f"column {column + 1}" else quoted(name)
+
+    def texts(self, rows: Sequence[NumberedRow], column: int) -> list[str]:
+        """A column of these rows, as strings that a model can take."""
+        texts = [cell_text(row[column]) for _, row in rows]
+        for position, text in enumerate(texts):
+            if len(text) > MAX_CELL_CHARACTERS:
+                raise cell_too_long(f"{self.name}, {self.unit} {rows[position][0]}")
+            # JSON can hold half an emoji, which has no UTF-8 form.
+            if not text.isascii():
+                texts[position] = _SURROGATE.sub("\ufffd", text)
+        return texts
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:

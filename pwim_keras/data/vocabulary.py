@@ -11,6 +11,7 @@ _SIDES = {
     **dict.fromkeys(["1", "a", "one", "left", "first"], 0),
     **dict.fromkeys(["2", "b", "two", "right", "second"], 1),
 }
+TEXT_NAMES = {"text", "texts", "sentence", "sentences", "question", "questions", "candidate"}
 QUESTION_NAMES = {"question", "query", "questiontext", "querytext"}
 _ANSWER_NAMES = {"answer", "sentence", "passage", "candidate", "document", "response", "answertext"}
 _NAMED_PAIRS = {("premise", "hypothesis")} | {(q, a) for q in QUESTION_NAMES for a in _ANSWER_NAMES}
@@ -67,7 +68,7 @@ def paired_names(names: Sequence[str], *, usual: bool) -> list[tuple[int, int]]:
 
 def is_usual_name(name: str) -> bool:
     return (
-        plain(name) in LABEL_NAMES | GROUP_NAMES | {"id", "text"}
+        plain(name) in LABEL_NAMES | GROUP_NAMES | TEXT_NAMES | {"id"}
         or any(plain(name) in pair for pair in _NAMED_PAIRS)
         or any(stem in _TEXT_STEMS and len(plain(name)) > 1 for stem, _ in _stems(name))
     )

@@ -1,0 +1,144 @@
+"""`pwim inspect`: how a file is read, and what would hurt training."""
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from pwim_keras.cli.read_flags import add_read_flags, read_labelled, read_options
+from pwim_keras.cli.terminal import show, show_table
+from pwim_keras.data import checks
+from pwim_keras.data.lengths import token_counts
+from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.reader import read_pairs
+from pwim_keras.data.sinks import json_line
+from pwim_keras.data.wording import counted, quoted
+from pwim_keras.errors import InputError
+from pwim_keras.token_rules import DEFAULT_MAX_TOKENS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="labelled pairs, or - for standard input")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print the report as JSON")
+    output.add_argument(
+        "--rows", action="store_true", help="print the pairs as they were read, as JSON Lines"
+    )
+    parser.add_argument(
+        "--against", metavar="FILE", help="a test file, to count what it shares with the first"
+    )
+    parser.add_argument(
+        "--max-tokens",
+        type=int,
+        default=DEFAULT_MAX_TOKENS,
+        metavar="N",
+        help="count the pairs that this limit would cut (default: %(default)s)",
+    )
+    add_read_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.max_tokens < 1:
+        raise InputError("--max-tokens must be 1 or more.")
+    if args.rows:
+        if args.against:
+            raise InputError("--rows prints one file. Drop --against, or --rows.")
+        _print_rows(read_labelled(args.file, args))
+        return
+    if args.file == args.against == "-":
+        raise InputError("Standard input can be read only once. Give --against a file.")
+    pairs = read_pairs(args.file, **asdict(read_options(args)))
+    other = read_labelled(args.against, args, pairs.task) if args.against else None
+    report = _report(pairs, other, args.max_tokens)
+    if args.json:
+        show(json.dumps(report, indent=2))
+    else:
+        _print_report(report, pairs)
+
+
+def _print_rows(pairs: Pairs) -> None:
+    task = pairs.task
+    # Bytes, because JSON Lines is UTF-8 whatever the terminal's encoding.
+    write = sys.stdout.buffer.write
+    for row, number in enumerate(pairs.labels.tolist()):
+        label = number if task.kind == "similarity" else int(number)
+        record = {
+            "text_a": pairs.text_a[row],
+            "text_b": pairs.text_b[row],
+            "label": task.classes[label] if task.kind == "classes" else label,
+        }
+        if pairs.groups:
+            record["group"] = pairs.groups[row]
+        write(f"{json_line(record)}\n".encode())
+    sys.stdout.flush()
+
+
+def _report(pairs: Pairs, other: Pairs | None, max_tokens: int) -> dict[str, Any]:
+    lengths = token_counts(pairs.text_a + pairs.text_b).reshape(2, -1)
+    cut = int((lengths.max(axis=0) > max_tokens).sum())
+    empty = int((lengths.min(axis=0) == 0).sum())
+    warnings = checks.training_warnings(pairs, {"test": other} if other else {})
+    if empty:
+        warnings.append(f"A text is empty in {counted(empty, 'pair')}.")
+    if cut > len(pairs) / 20:
+        warnings.append(f"{cut / len(pairs):.0%} of the pairs would be cut at {max_tokens} tokens.")
+    report: dict[str, Any] = {
+        "source": pairs.source,
+        "pairs": len(pairs),
+        "task": pairs.task.kind,
+        "labels": checks.label_counts(pairs),
+        "duplicates": checks.duplicates(pairs),
+        "conflicting": len(checks.conflicting(pairs)),
+        "empty": empty,
+        "tokens": {
+            "median": int(np.median(lengths)),
+            "p95": int(np.percentile(lengths, 95, method="higher")),
+            "max": int(lengths.max()),
+        },
+        "max_tokens": max_tokens,
+        "cut": cut,
+    }
+    if pairs.groups:
+        report["groups"] = len(set(pairs.groups))
+    if other:
+        report["against"] = {
+            "source": other.source,
+            "pairs": len(other),
+            "shared_pairs": checks.shared_pairs(pairs, other),
+            "shared_texts": checks.shared_texts(pairs, other),
+        }
+    return {**report, "notes": list(pairs.notes), "warnings": warnings}
+
+
+def _print_report(report: dict[str, Any], pairs: Pairs) -> None:
+    def row(name: str, count: int, total: int = len(pairs)) -> list[str]:
+        return [name, f"{count:,}", f"{count / total:.1%}"]
+
+    show(f"{pairs.source}: {counted(len(pairs), 'pair')}")
+    for note in pairs.notes:
+        show(f"  {note}")
+    show(f"  First pair: {quoted(pairs.text_a[0])} and {quoted(pairs.text_b[0])}.")
+    show(
+        "  Tokens a text: median {median}, 95% up to {p95}, longest {max}.\n".format(
+            **report["tokens"]
+        )
+    )
+    show_table(["Label", "Pairs", "Share"], [row(*item) for item in report["labels"].items()])
+    show("")
+    findings = [
+        row("Duplicates of an earlier pair", report["duplicates"]),
+        row("With conflicting labels", report["conflicting"]),
+        row("With an empty text", report["empty"]),
+        row(f"Cut at {report['max_tokens']} tokens", report["cut"]),
+    ]
+    if other := report.get("against"):
+        findings += [
+            row("Second file: pair is also here", other["shared_pairs"], other["pairs"]),
+            row("Second file: a text is also here", other["shared_texts"], other["pairs"]),
+        ]
+    show_table(["Check", "Pairs", "Share"], findings)
+    if report["warnings"]:
+        show("\n" + "\n".join(f"Warning: {warning}" for warning in report["warnings"]))

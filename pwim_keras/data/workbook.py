@@ -1,0 +1,136 @@
+"""Excel workbooks."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, BinaryIO
+
+from pwim_keras.data.header import grid_table, names_a_pair
+from pwim_keras.data.limits import MAX_SHEET_CELLS, check_unpacked_size, check_width
+from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.profile import profile
+from pwim_keras.data.streams import CHUNK_BYTES
+from pwim_keras.data.table import NumberedRow, Table, cell_text
+from pwim_keras.data.wording import listed, quoted
+from pwim_keras.errors import InputError
+
+# Cells that only carry a style close at once, and take no room.
+_FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
+
+
+def read_workbook(file: BinaryIO, name: str, options: ReadOptions) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        _check_size(file, name)
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        if options.sheet is None:
+            visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+            title = _sheet_of_pairs(book, visible or [sheet.name for sheet in sheets], name)
+        else:
+            title = _stated_sheet(str(options.sheet), [sheet.name for sheet in sheets], name)
+        sheet = book.get_sheet_by_name(title)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(
+            f"{name} is a damaged or locked workbook ({quoted(str(error), 80)}). Save it again."
+        ) from None
+    check_width(name, sheet.width)
+    description = f"a workbook, sheet {quoted(title)}"
+    return grid_table(name, "xlsx", _rows(sheet), sheet.width, options, description)
+
+
+def _rows(sheet: Any) -> Iterator[NumberedRow]:
+    if not sheet.width:
+        return
+    # A merged cell shows its value beside every row that it spans: one question, many answers.
+    top, left = sheet.start
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for (first, column), (last, _) in sheet.merged_cell_ranges or []:
+        if last > first and left <= column < left + sheet.width:
+            merged.setdefault(first, []).append((column - left, last))
+    spanning: dict[int, tuple[int, Any]] = {}
+    for index, row in enumerate(sheet.iter_rows()):
+        if index < top:
+            continue
+        # Excel keeps every number as a float.
+        row = [
+            int(c) if isinstance(c, float) and c.is_integer() and abs(c) < 2**53 else c for c in row
+        ]
+        spanning = {column: span for column, span in spanning.items() if span[0] >= index}
+        for column, (_, value) in spanning.items():
+            row[column] = value
+        spanning |= {column: (last, row[column]) for column, last in merged.get(index, [])}
+        yield index + 1, row
+
+
+def _stated_sheet(wanted: str, titles: list[str], name: str) -> str:
+    for title in titles:
+        if title.casefold() == wanted.casefold():
+            return title
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(titles):
+        return titles[int(wanted) - 1]
+    raise InputError(
+        f"{name} has no sheet {quoted(wanted)}. Give --sheet one of {listed(map(quoted, titles))}."
+    )
+
+
+def _sheet_of_pairs(book: Any, titles: list[str], name: str) -> str:
+    if len(titles) == 1:
+        return titles[0]
+    ranks = {title: _promise(book.get_sheet_by_name(title)) for title in titles}
+    best = [title for title in titles if ranks[title] == max(ranks.values())]
+    if not any(ranks.values()):
+        raise InputError(f"{name} is empty. It needs a row for each pair of texts.")
+    if len(best) > 1:
+        raise InputError(
+            f"{name}: more than one sheet could hold the pairs: {listed(map(quoted, best))}. "
+            "Choose with --sheet."
+        )
+    return best[0]
+
+
+def _promise(sheet: Any) -> int:
+    """0 for an empty sheet, 1 for notes or a summary, 2 for what could be pairs."""
+    rows = [[cell_text(cell) for cell in row] for _, row in islice(_rows(sheet), 100)]
+    columns = [profile(column) for column in zip(*rows, strict=True)]
+    texts = sum(column.kind == "text" and len(column.values) > 2 for column in columns)
+    named = any(names_a_pair(row) for row in rows[:-1])
+    return 2 if named or (texts > 1 and len(columns) > 2) else int(bool(rows))
+
+
+def _check_size(file: BinaryIO, name: str) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell could take all the memory."""
+    packed = file.seek(0, 2)
+    with zipfile.ZipFile(file) as archive:
+        members = archive.infolist()
+        if not any(member.filename.lower().endswith("workbook.xml") for member in members):
+            raise InputError(
+                f"{name} is a zip archive but not an xlsx workbook. Unpack it, or save it as xlsx "
+                "or CSV."
+            )
+        unpacked = sum(member.file_size for member in members)
+        check_unpacked_size(name, packed, unpacked, "Save the sheet as CSV.")
+        for member in members:
+            rows = columns = 0
+            with archive.open(member) as part:
+                tail = b""
+                while chunk := part.read(CHUNK_BYTES):
+                    if cells := _FILLED_CELL.findall(tail + chunk):
+                        letters, numbers = zip(*cells, strict=True)
+                        columns = max(columns, *map(_column_number, set(letters)))
+                        rows = max(rows, *map(int, set(numbers)))
+                    tail = chunk[-200:]
+            if rows * columns > MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{name} has a sheet of {rows:,} rows by {columns:,} columns; the limit is "
+                    f"{MAX_SHEET_CELLS:,} cells. Clear any stray cell far from the table, or save "
+                    "the sheet as CSV."
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
