@@ -12,7 +12,10 @@ from pwim_keras.data.wording import listed, quoted
 from pwim_keras.errors import InputError
 
 SAMPLE_ROWS = 1000
-_NOT_A_LABEL = re.compile(r"(^|[^a-z])(id|idx|index|year|fold|split|nr)([^a-z]|$)|^unnamed|^qid")
+_NOT_A_LABEL = re.compile(
+    r"(^|[^a-z])(q?id|idx|index|unnamed|nr|year|fold|split|topic|tags?|genre|source|lang(uage)?)"
+    r"([^a-z]|$)"
+)
 
 
 class ColumnChooser:
@@ -59,6 +62,7 @@ class ColumnChooser:
         if a is not None and b is not None:
             return a, b
         free = self._free([a, b])
+        likely = set(self._text_like(free, 2))
         for usual in (True, False):
             pairs = [
                 pair
@@ -66,7 +70,7 @@ class ColumnChooser:
                 if self._table.named
                 and all(column in free or column in (a, b) for column in pair)
                 and (a in pair or b in pair or a is b is None)
-                and (usual or set(pair) - {a, b} <= set(self._text_like(free, 2)))
+                and (set(pair) - {a, b} <= likely or (usual and not self._are_ids(pair, likely)))
             ]
             if len(pairs) == 1:
                 first, second = pairs[0]
@@ -157,6 +161,10 @@ class ColumnChooser:
             kept = [c for c in kept if self._label_rank(c) < 2]
         return kept if len(kept) >= wanted else found
 
+    def _are_ids(self, pair: tuple[int, int], likely: set[int]) -> bool:
+        """As `q1` and `q2` are, beside `q1_text` and `q2_text`."""
+        return len(likely - set(pair)) > 1 and all(self.profile(c).kind == "number" for c in pair)
+
     def _is_id(self, column: int) -> bool:
         cells = self.profile(column)
         return cells.kind == "word" and (
@@ -172,28 +180,13 @@ class ColumnChooser:
         if cells.kind in ("yes_no", "votes"):
             return 2
         if cells.kind == "number":
-            numbers = [n for n in map(vocabulary.as_number, cells.values) if n is not None]
-            if sum(n in (-1, 0, 1) for n in numbers) >= 0.9 * len(numbers):
-                return 2 if cells.distinct > 1 else 1
-            if max(map(abs, numbers)) > 100:
-                return 0
-            if not all(number.is_integer() for number in numbers):
-                return 2
-            if len(numbers) > 2 and all(b - a == 1 for a, b in pairwise(numbers)):
-                return 0
-            # The id of a topic stays the same for a stretch of rows, and never comes back.
-            return (
-                2
-                if cells.distinct <= 11 and cells.runs > cells.distinct
-                else 1
-                if cells.is_category
-                else 0
-            )
+            return _number_rank(cells)
         if cells.kind in ("word", "text") and cells.length < 40:
             if set(map(vocabulary.plain, cells.values)) <= vocabulary.ENTAILMENT_LABELS:
                 return 2
-            few = len(cells.values) < 10 and not self._is_id(column)
-            return int(few or (cells.is_category and cells.distinct > 1))
+            if cells.distinct == 1 or _is_topic(cells):
+                return 0
+            return int(cells.is_category or (len(cells.values) < 10 and not self._is_id(column)))
         return 0
 
     def _refuse_repeated_name(self, columns: Sequence[int], flag: str) -> None:
@@ -223,3 +216,21 @@ class ColumnChooser:
             return f"{self._table.title(column)} (such as {quoted(example, 24)})"
 
         return listed(map(describe, columns))
+
+
+def _number_rank(cells: Profile) -> int:
+    numbers = [n for n in map(vocabulary.as_number, cells.values) if n is not None]
+    if sum(number in (-1, 0, 1) for number in numbers) >= 0.9 * len(numbers):
+        return 2 if cells.distinct > 1 else 1
+    if max(map(abs, numbers)) > 100 or (cells.distinct == 1 and len(numbers) > 2):
+        return 0
+    if not all(number.is_integer() for number in numbers):
+        return 2
+    if _is_topic(cells) or (len(numbers) > 2 and all(b - a == 1 for a, b in pairwise(numbers))):
+        return 0
+    return 2 if cells.distinct <= 11 and cells.runs > cells.distinct else 1
+
+
+def _is_topic(cells: Profile) -> bool:
+    """Each of many values stays for one stretch of rows and never comes back."""
+    return cells.runs == cells.distinct > 6

@@ -21,6 +21,14 @@ _MARKS = {
     codecs.BOM_UTF8: "utf-8",
 }
 _SAMPLE_BYTES = 2**16
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+# What Windows and spreadsheets save. On a short sample a rarer encoding often fits by chance.
+_LATIN = ("cp1252", "cp1250", "cp1254", "cp1257", "cp1258", "mac-roman", "cp850", "cp437")
+_OTHER_SCRIPTS = (
+    *("cp1251", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256", "cp874", "tis-620"),
+    *("cp932", "shift_jis", "shift_jis_2004", "euc_jp", "euc_jis_2004"),
+    *("gb18030", "big5", "big5hkscs", "cp949", "euc_kr"),
+)
 
 
 @dataclass(frozen=True)
@@ -79,7 +87,7 @@ def decode(file: BinaryIO, name: str, stated: str | None) -> TextFile:
     start = first_bytes(file, _SAMPLE_BYTES)
     known = stated or _marked(start) or _unmarked_utf16(start)
     encoding = codecs.lookup(known or "utf-8").name
-    if not known and start.count(0) > len(start) / 50:
+    if not known and len(_BINARY.findall(start)) > max(8, len(start) / 20):
         raise _not_text(name)
     line = _first_bad_line(file, encoding)
     if line is None:
@@ -98,8 +106,8 @@ def decode(file: BinaryIO, name: str, stated: str | None) -> TextFile:
             f"{name} is UTF-8, except on line {line}. Repair that line, or save the file again "
             "as UTF-8; --encoding overrides this."
         )
-    guess = _guess(sample)
-    if guess is None or _first_bad_line(file, guess) is not None:
+    guess = next((e for e in _guesses(sample) if _first_bad_line(file, e) is None), None)
+    if guess is None:
         raise InputError(
             f"{name}, line {line} is not UTF-8, and no other encoding fits. Name it with "
             "--encoding, or save the file as UTF-8."
@@ -148,8 +156,20 @@ def _lines_beyond_ascii(file: BinaryIO) -> bytes:
     return bytes(sample)
 
 
-def _guess(sample: bytes) -> str | None:
+def _guesses(sample: bytes) -> list[str]:
     import chardet
 
-    guess = chardet.detect(sample)["encoding"]
-    return codecs.lookup(guess).name if guess else None
+    # Other scripts fill whole words with high bytes; Western text has one or two at a time.
+    other_script = re.search(rb"[\x80-\xff]{3}|(?:[\x81-\xff][\x40-\xff]){4}", sample)
+    usual = _LATIN + _OTHER_SCRIPTS if other_script else _LATIN
+    found = [guess["encoding"] for guess in chardet.detect_all(sample, ignore_threshold=True)]
+    names = [codecs.lookup(name).name for name in found if name]
+    names = [{"iso8859-1": "cp1252", "iso8859-9": "cp1254"}.get(name, name) for name in names]
+    names = [name for name in names if name in usual]
+    return sorted(names[:5], key=lambda name: _is_garbled(sample.decode(name, "replace")))
+
+
+def _is_garbled(text: str) -> bool:
+    """Whether it has what a wrong code page gives: line drawing, or capitals within words."""
+    odd = len(re.findall("[\u2500-\u259f]|[a-z][À-ÖØ-Þ]", text))
+    return odd > len(re.findall("[^\x00-\x7f]", text)) / 10

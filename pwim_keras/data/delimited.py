@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 
 from pwim_keras.data.decoding import TextFile
 from pwim_keras.data.header import grid_table, names_a_pair
@@ -22,6 +21,9 @@ from pwim_keras.errors import InputError
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma"}
 _SAMPLE_CHARACTERS = 2**18
+# Hides a text's own carriage return from `csv`. No decoded file holds a lone surrogate.
+_INNER_RETURN = "\udc0d"
+_NEEDLESS_QUOTES = re.compile(r'"\w[^",;\r\n]*(?<! )"')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
 
 
@@ -30,6 +32,7 @@ class _Dialect:
     separator: str
     quoting: Quoting = "csv"
     padded: bool = False  # a space follows every separator
+    gaps: int = 1  # the usual number of separators on a line
 
     def reader(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[list[str]]:
         if self.quoting == "none":
@@ -81,13 +84,19 @@ def read_delimited(text: TextFile, options: ReadOptions) -> Table:
             f"{text.name} has only one column: no tab, comma, semicolon or pipe divides its "
             "lines. A row needs two texts. If something else divides them, give --separator."
         )
-    dialect = _Dialect(separator, options.quoting or "csv", _is_padded(start, separator))
+    gaps = Counter(line.count(separator) for line in re.split("[\r\n]", start) if separator in line)
+    usual_gaps = max(gaps, key=gaps.__getitem__, default=1)
+    dialect = _Dialect(
+        separator, options.quoting or "csv", _is_padded(start, separator), usual_gaps
+    )
     if options.quoting:
         survey = _survey(text, dialect)
     else:
         dialect, survey = _find_quoting(text, dialect)
 
     manner = {"none": ", quotes as typed", "backslash": ", backslash escapes", "csv": ""}
+    if survey.wrapped and separator == "\t":
+        manner["csv"] = ", CSV quoting"
     description = f"{SEPARATORS.get(separator, quoted(separator))}-separated"
     table = grid_table(
         text.name,
@@ -97,8 +106,8 @@ def read_delimited(text: TextFile, options: ReadOptions) -> Table:
         options,
         f"{description}, {text.description}{manner[dialect.quoting]}",
     )
-    table.separator, table.marked = separator, marked
-    if separator != "\t" and dialect.quoting != "backslash":
+    table.separator, table.marked, table.size = separator, marked, survey.widths.total()
+    if separator != "\t":
         usual = len(table.header) if table.header else survey.widths.most_common(1)[0][0]
         table.rows = _refusing_split_texts(table.name, table.rows, usual, separator)
     return table
@@ -134,7 +143,8 @@ def _is_padded(start: str, separator: str) -> bool:
     if separator in "\t ":
         return False
     unquoted = re.sub(r'"[^"]*"', '""', start)
-    followers = Counter(re.findall(f"{re.escape(separator)}(?=([^\r\n]))", unquoted))
+    followers = Counter(re.findall(f'{re.escape(separator)}(?=([^"\r\n]))', unquoted))
+    del followers[separator]
     return followers[" "] > 0.95 * followers.total()
 
 
@@ -191,7 +201,7 @@ def _survey(text: TextFile, dialect: _Dialect) -> _Survey:
             raise cell_too_long(f"{text.name}, line {line}")
         if '"' not in whole:
             continue
-        if '"' in wrapped_cell.sub("", whole):
+        if '"' in wrapped_cell.sub("", whole) or (separator == "\t" and _is_quotation(whole)):
             survey.bare += 1
         else:
             survey.wrapped += 1
@@ -200,6 +210,16 @@ def _survey(text: TextFile, dialect: _Dialect) -> _Survey:
             if _are_rows([part for part in source if part.strip()], separator, usual):
                 survey.swallowing = line
     return survey
+
+
+def _is_quotation(line: str) -> bool:
+    """Whether one text stands in quotes that it does not need, and another in none."""
+    cells = line.rstrip("\r\n").split("\t")
+    return (
+        all(cell.count('"') % 2 == 0 for cell in cells)
+        and any(_NEEDLESS_QUOTES.fullmatch(cell) for cell in cells)
+        and any(" " in cell and '"' not in cell for cell in cells)
+    )
 
 
 def _are_rows(lines: list[str], separator: str, width: int) -> bool:
@@ -218,7 +238,7 @@ def _records(text: TextFile, dialect: _Dialect) -> Iterator[tuple[int, list[str]
 
     def recorded() -> Iterator[str]:
         size = 0
-        for part in text.lines():
+        for part in _lines(text, dialect):
             size = size + len(part) if source else len(part)
             if size > MAX_ROW_CHARACTERS:
                 raise _BadQuoting(text.name, line, "a quote opens a row that does not end")
@@ -227,16 +247,29 @@ def _records(text: TextFile, dialect: _Dialect) -> Iterator[tuple[int, list[str]
 
     try:
         for cells in dialect.reader(recorded()):
+            if len(source) > 1 or _INNER_RETURN in source[0]:
+                cells = [cell.replace(_INNER_RETURN, "\r") for cell in cells]
             yield line, cells, source
             line += len(source)
             source.clear()
     except csv.Error as error:
         if "field limit" in str(error) and len(source) == 1:
             raise cell_too_long(f"{text.name}, line {line}") from None
-        cause = "a quoted cell is not closed properly"
-        if "new-line" in str(error):
-            cause = "a carriage return stands outside quotes"
-        raise _BadQuoting(text.name, line, cause) from None
+        raise _BadQuoting(text.name, line, "a quoted cell is not closed properly") from None
+
+
+def _lines(text: TextFile, dialect: _Dialect) -> Iterator[str]:
+    """A carriage return within a line ends a row only if there are full rows on both sides."""
+    for line in text.lines():
+        content = line.rstrip("\r\n")
+        if "\r" not in content:
+            yield line
+            continue
+        parts = re.findall("[^\r]*\r\n?|[^\r]+", line)
+        if all(part.count(dialect.separator) >= dialect.gaps for part in parts if part.strip()):
+            yield from parts
+        else:
+            yield content.replace("\r", _INNER_RETURN) + line[len(content) :]
 
 
 def _refusing_split_texts(
@@ -244,9 +277,13 @@ def _refusing_split_texts(
 ) -> Iterator[NumberedRow]:
     """Tell an optional extra field from a text that was cut at its own comma."""
     for line, cells in rows:
-        if any(cells[usual:]) and any(cell[:1] == " " for cell in islice(cells, 1, None)):
-            raise InputError(
-                f"{name}, line {line} has more than the usual {usual} cells, so a text seems to "
-                f"hold an unquoted {separator!r}. Put that text in double quotes."
-            )
+        if any(cells[usual:]):
+            prose = any(cell[:1] == " " for cell in cells[1:])
+            last = cells[usual - 1]  # "3,5" or "1,000"
+            number = last.isdigit() and last not in "01" and cells[usual].isdigit()
+            if prose or (number and separator == ","):
+                raise InputError(
+                    f"{name}, line {line} has more than the usual {usual} cells, so one seems to "
+                    f"hold an unquoted {separator!r}. Put that cell in double quotes."
+                )
         yield line, cells

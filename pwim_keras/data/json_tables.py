@@ -9,7 +9,7 @@ from pwim_keras.data.decoding import TextFile
 from pwim_keras.data.header import grid_table
 from pwim_keras.data.limits import (
     MAX_JSON_DEPTH,
-    MAX_JSON_DOCUMENT_CHARACTERS,
+    MAX_JSON_DOCUMENT_BYTES,
     check_width,
 )
 from pwim_keras.data.options import ReadOptions
@@ -20,23 +20,25 @@ from pwim_keras.errors import InputError
 _START = re.compile(
     r'\s*(\{\s*("([^"\\]|\\.)*+"\s*:|\})|\[\s*(\{|\[|\]\s*$|("([^"\\]|\\.)*+"|-?[\d.]+)\s*,\s*["\d]))'
 )
+# A comment, or the fence around a table that was pasted from a chat.
+_REMARK = re.compile(r"^(?://|#|```)[^\r\n]*", re.MULTILINE)
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _Records = Callable[[], Iterator[tuple[int, Any]]]
 
 
 def looks_like_json(text: TextFile) -> bool:
-    return _START.match(text.start(2**16)) is not None
+    return _START.match(_REMARK.sub("", text.start(2**16))) is not None
 
 
 def read_json(text: TextFile, options: ReadOptions) -> Table:
     if _is_json_lines(text):
         return _table(text, "jsonl", lambda: _lines(text), options)
-    document = text.start(MAX_JSON_DOCUMENT_CHARACTERS + 1)
-    if len(document) > MAX_JSON_DOCUMENT_CHARACTERS:
+    if text.file.seek(0, 2) > MAX_JSON_DOCUMENT_BYTES:
         raise InputError(
-            f"{text.name} is one JSON document of more than {MAX_JSON_DOCUMENT_CHARACTERS:,} "
-            "characters, which is the limit. Write it as JSON Lines, one object a line."
+            f"{text.name} is one JSON document of more than {MAX_JSON_DOCUMENT_BYTES >> 20} MiB, "
+            "which is the limit. Write it as JSON Lines, one object a line."
         )
+    document = _REMARK.sub("", text.start(MAX_JSON_DOCUMENT_BYTES))
     values = _parse(document, text.name, 1)
     records = _records_in(values[0], text.name) if len(values) == 1 else values
     return _table(text, "json", lambda: enumerate(records, 1), options)
@@ -44,7 +46,9 @@ def read_json(text: TextFile, options: ReadOptions) -> Table:
 
 def _is_json_lines(text: TextFile) -> bool:
     """Whether the first line is a whole value, and one row rather than a whole table."""
-    first, more, rest = re.sub("\r\n?", "\n", text.start(2**20)).strip().partition("\n")
+    first, more, rest = (
+        _REMARK.sub("", re.sub("\r\n?", "\n", text.start(2**20))).strip().partition("\n")
+    )
     try:
         value = _parse(first, text.name, 1)[0]
     except InputError:
@@ -57,7 +61,7 @@ def _is_json_lines(text: TextFile) -> bool:
 
 def _lines(text: TextFile) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(text.lines(), 1):
-        for value in _parse(line, text.name, number):
+        for value in [] if _REMARK.match(line) else _parse(line, text.name, number):
             yield number, value
 
 
@@ -68,7 +72,7 @@ def _object(items: list[tuple[str, Any]]) -> dict[str, Any]:
     return value
 
 
-_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_object)
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
 _GAP = re.compile(r"[\s,]*")
 
 

@@ -18,11 +18,13 @@ UNLABELLED, DEBATABLE, SKIPPED = "unlabelled", "debatable", "skipped"
 
 @dataclass(frozen=True)
 class LabelColumn:
-    """Attributes:
-    where: The file, for messages.
-    name: The column's name, which can hint at the task.
-    lines: The line or row number of each cell, counted in `unit`.
-    pit_grades: The cells are the 0-5 grades of the PIT-2015 test set.
+    """The cells to read labels from.
+
+    Attributes:
+        lines: The line or row number of each cell, counted in `unit`.
+        where: The file, for messages.
+        name: The column's name, which can hint at the task.
+        pit_grades: The cells are the 0-5 grades of the PIT-2015 test set.
     """
 
     cells: Sequence[str]
@@ -91,7 +93,7 @@ class _Interpreter:
         others = [cell for cell in self.counts if as_yes_no(cell) is None]
         words = [cell for cell in self.counts if as_number(cell) is None]
         numbers = {number for cell in self.counts if (number := as_number(cell)) is not None}
-        scored = vocabulary.plain(self.column.name) in vocabulary.SCORE_NAMES
+        scored = vocabulary.plain(self.column.name) in {*vocabulary.SCORE_NAMES, "rating", "grade"}
         if not others:
             return "binary"
         if words:
@@ -116,7 +118,8 @@ class _Interpreter:
         return "classes" if named or len(numbers) == 3 else "similarity"
 
     def _is_entailment(self) -> bool:
-        return self.names.keys() <= {"entailment", "neutral", "contradiction"}
+        """Even two such labels are classes, because the order of the texts matters."""
+        return set(map(vocabulary.plain, self.names)) <= vocabulary.ENTAILMENT_LABELS
 
     def _yes_no(self) -> Reading:
         if self.like and self.like.classes:
@@ -181,6 +184,10 @@ class _Interpreter:
                     f"{self.column.where}: {quoted(self.column.name)} has {len(self.names):,} "
                     "different values, too many for classes. Choose the column with --label."
                 )
+            if not self.kind and total >= 20 * len(self.names):
+                sizes = Counter(map(label_key, self.counts.elements()))
+                lone = [cell for cell in self.counts if sizes[label_key(cell)] == 1]
+                self._refuse(lone, "occurs only once, like a slip", "--task classes")
             order = sorted(self.names, key=lambda key: (as_number(key) or 0, key))
             classes = tuple(key if as_number(key) is not None else self.names[key] for key in order)
         index = {label_key(name): float(number) for number, name in enumerate(classes)}

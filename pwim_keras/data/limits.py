@@ -6,10 +6,11 @@ MAX_CELL_CHARACTERS = 1_000_000
 MAX_ROW_CHARACTERS = 16_000_000
 MAX_COLUMNS = 2_000
 MAX_JSON_DEPTH = 64
-# These three are held in memory whole.
-MAX_JSON_DOCUMENT_CHARACTERS = 256_000_000
+# These are held in memory whole.
+MAX_JSON_DOCUMENT_BYTES = 128 * 2**20
 MAX_SHEET_CELLS = 20_000_000
 MAX_LABELLED_ROWS = 5_000_000
+MAX_LABELLED_CELLS = 50_000_000
 
 # Text packs about 3 to 1, and a table of repeated texts about 20 to 1.
 MAX_PACKING_RATIO = 100

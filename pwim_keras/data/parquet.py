@@ -58,7 +58,16 @@ def read_parquet(file: BinaryIO, name: str) -> Table:
 
     columns = column_names(schema.names, len(schema))
     notes = ["Read as Parquet."]
-    return Table(name, "parquet", columns, rows(), unit="row", notes=notes, schema=schema)
+    return Table(
+        name,
+        "parquet",
+        columns,
+        rows(),
+        unit="row",
+        notes=notes,
+        schema=schema,
+        size=metadata.num_rows,
+    )
 
 
 def _damaged(name: str, error: Exception) -> InputError:

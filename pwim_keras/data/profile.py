@@ -12,14 +12,21 @@ from pwim_keras.data import vocabulary
 # A "word" is one run of ASCII: an id, a file name or a class, and only at a pinch a text.
 Kind = Literal["empty", "number", "yes_no", "votes", "url", "date", "markup", "word", "text"]
 
+_ENOUGH = 200
 _URL = re.compile(r"(https?://|www\.)\S+")
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T][\d:.+\-Z APM]+)?|\d\d?:\d\d(:\d\d)?")
-_TAGGED = re.compile(r"(\S+/[A-Z][^ ]*( |$))+")
-_PARSED = re.compile(r'\((ROOT| \(| \S+ \().*\)|\[(["\'{\d].*)?\]|\{.*\}', re.DOTALL)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[.]?"
+_TIME = r"\d\d?:\d\d[\d:.+\-]*( ?[a-z]{1,3})?"
+_DAY = (
+    rf"\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d\d?[-/ .]+{_MONTH}[-/ ]\d{{2,4}}"
+    rf"|{_MONTH} \d\d?,? \d{{4}}"
+)
+_DATE = re.compile(rf"({_DAY})(,?[ t]{_TIME})?|{_TIME}", re.IGNORECASE)
+# A parse tree, a JSON value, or words with their part-of-speech tags.
+_MARKUP = re.compile(r'\(ROOT |\( (\S+ )?\(|\[("|\'|\{|\]$)|\{"|([^\s/]*/[A-Z]\S*( |$)){2}')
 
 
 def kind_of(cell: str) -> Kind:
-    cell = cell.strip()
+    cell = cell.strip()[:_ENOUGH]
     if vocabulary.is_missing(cell):
         return "empty"
     if vocabulary.as_number(cell) is not None:
@@ -32,19 +39,21 @@ def kind_of(cell: str) -> Kind:
         return "url"
     if _DATE.fullmatch(cell):
         return "date"
-    if _PARSED.fullmatch(cell) or (" " in cell and all(map(_TAGGED.fullmatch, cell.split()[:9]))):
+    if _MARKUP.match(cell):
         return "markup"
     return "word" if cell.isascii() and len(cell.split()) == 1 else "text"
 
 
 @dataclass(frozen=True)
 class Profile:
-    """Attributes:
-    values: The cells that are not blank, in order.
-    fill: Their share of all cells.
-    distinct: How many differ.
-    length: Their mean length, with an East Asian character counted as three letters.
-    runs: How many stretches of equal neighbours they form.
+    """A summary of a column.
+
+    Attributes:
+        values: The cells that are not blank, in order.
+        fill: Their share of all cells.
+        distinct: How many differ.
+        length: Their mean length, with an East Asian character counted as three letters.
+        runs: How many stretches of equal neighbours they form.
     """
 
     kind: Kind
@@ -60,7 +69,7 @@ class Profile:
 
 
 def profile(cells: Sequence[str]) -> Profile:
-    values = [cell.strip()[:200] for cell in cells if not vocabulary.is_missing(cell)]
+    values = [cell.strip()[:_ENOUGH] for cell in cells if not vocabulary.is_missing(cell)]
     if not values:
         return Profile("empty", [], 0.0, 0, 0.0, 0)
     counts = Counter(values)

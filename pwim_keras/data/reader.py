@@ -10,7 +10,7 @@ import numpy as np
 
 from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
 from pwim_keras.data.labels import LabelColumn, Reading, read_labels
-from pwim_keras.data.limits import MAX_LABELLED_ROWS
+from pwim_keras.data.limits import MAX_LABELLED_CELLS, MAX_LABELLED_ROWS
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.rows import open_rows, open_texts
@@ -48,14 +48,18 @@ def read_pairs(source: Any, *, like: Task | None = None, **options: Any) -> Pair
         raise InputError(f"Unknown option {unknown[0]!r}. Choose from {', '.join(known)}.")
     settings = ReadOptions(**options)
     with open_table(source, settings) as table:
-        rows = list(islice(table.rows, MAX_LABELLED_ROWS + 1))
+        limit = min(MAX_LABELLED_ROWS, MAX_LABELLED_CELLS // max(1, len(table.columns)))
+        too_many = InputError(
+            f"{table.name} has more than {limit:,} rows, which is the limit for labelled pairs in "
+            f"{counted(len(table.columns), 'column')}. Use a part of it."
+        )
+        if table.size > limit + 1:
+            raise too_many
+        rows = list(islice(table.rows, limit + 1))
+    if len(rows) > limit:
+        raise too_many
     if not rows:
         raise InputError(f"{table.name} has no rows of pairs. Add some below the header.")
-    if len(rows) > MAX_LABELLED_ROWS:
-        raise InputError(
-            f"{table.name} has more than {MAX_LABELLED_ROWS:,} rows, which is the limit for "
-            "labelled pairs. Use a part of it."
-        )
     return _Assembler(table, rows, settings, like).pairs()
 
 
@@ -77,6 +81,12 @@ class _Assembler:
     def pairs(self) -> Pairs:
         table, (a, b) = self.table, self.texts
         self._leave_out(list(map(_why_no_pair, self._cells(a), self._cells(b))))
+        for column in self.texts:
+            if len(self.rows) > 5 and not any(cell.strip() for cell in self._cells(column)):
+                raise InputError(
+                    f"{table.name}: {table.title(column)} is empty in every row. Fill it in, or "
+                    "choose the texts with --text-a and --text-b."
+                )
         known = self.kind or self.options.positive is not None
         label = self.chooser.label(self.texts, self._fits if known else None)
         reading = self._labels(label)

@@ -44,6 +44,8 @@ def open_table(
     path = None if str(source) == "-" else Path(source)
     name = "standard input" if path is None else os.fspath(source)
     with ExitStack() as stack:
+        if path and path.name == "a.toks" and path.is_file() and not single:
+            path = path.parent
         if path and path.is_dir():
             yield read_folder(path, options, stack)
             return

@@ -32,6 +32,7 @@ class Table:
         notes: What was chosen so far. Reading the rows to their end can add to it.
         marked: The file is not plain UTF-8, so the program that saved it may need a byte-order
             mark to read UTF-8 back.
+        size: About how many rows there are, if that is known before reading them.
         header: The names as typed, where `columns` had to fill in or tell apart some of them.
         schema: A Parquet file's Arrow schema.
         paths: The files that are being read.
@@ -46,6 +47,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     separator: str = ","
     marked: bool = False
+    size: int = 0
     header: list[str] | None = None
     schema: Any = None
     paths: tuple[Path, ...] = ()

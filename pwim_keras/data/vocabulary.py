@@ -17,7 +17,7 @@ _ANSWER_NAMES = {"answer", "sentence", "passage", "candidate", "document", "resp
 _NAMED_PAIRS = {("premise", "hypothesis")} | {(q, a) for q in QUESTION_NAMES for a in _ANSWER_NAMES}
 
 SCORE_NAMES = {"score", "similarity", "similarityscore", "relatedness", "relatednessscore", "sim"}
-SCORE_NAMES |= {"goldscore", "rating", "grade"}
+SCORE_NAMES |= {"goldscore"}
 LABEL_NAMES = SCORE_NAMES | {"label", "labels", "goldlabel", "gold", "quality", "isduplicate"}
 LABEL_NAMES |= {"duplicate", "isdup", "isparaphrase", "paraphrase", "issimilar", "ismatch", "match"}
 LABEL_NAMES |= {"entailment", "entailmentjudgment", "entailmentlabel", "relevance", "relevant"}
@@ -79,7 +79,10 @@ def is_missing(text: str) -> bool:
 
 
 def as_number(text: str) -> float | None:
-    text = text.strip().replace("−", "-").removeprefix("'")
+    text = text.strip()
+    if len(text) > 50:
+        return None
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").removeprefix("'")
     if not _NUMBER.fullmatch(text):
         return None
     number = float(text.replace(",", "."))

@@ -18,6 +18,7 @@ from pwim_keras.errors import InputError
 
 # Cells that only carry a style close at once, and take no room.
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
+_SHARED = re.compile(rb't="s"[^<>]{0,100}>\s*<v>(\d{1,9})<')
 
 
 def read_workbook(file: BinaryIO, name: str, options: ReadOptions) -> Table:
@@ -114,22 +115,47 @@ def _check_size(file: BinaryIO, name: str) -> None:
             )
         unpacked = sum(member.file_size for member in members)
         check_unpacked_size(name, packed, unpacked, "Save the sheet as CSV.")
+        lengths = [0]
+        for member in members:
+            if member.filename.lower().endswith("sharedstrings.xml"):
+                lengths = _shared_lengths(_pieces(archive, member))
         for member in members:
             rows = columns = 0
-            with archive.open(member) as part:
-                tail = b""
-                while chunk := part.read(CHUNK_BYTES):
-                    if cells := _FILLED_CELL.findall(tail + chunk):
-                        letters, numbers = zip(*cells, strict=True)
-                        columns = max(columns, *map(_column_number, set(letters)))
-                        rows = max(rows, *map(int, set(numbers)))
-                    tail = chunk[-200:]
+            for piece in _pieces(archive, member):
+                if cells := _FILLED_CELL.findall(piece):
+                    letters, numbers = zip(*cells, strict=True)
+                    columns = max(columns, *map(_column_number, set(letters)))
+                    rows = max(rows, *map(int, set(numbers)))
+                # A text is stored once, but copied into every cell that shows it.
+                unpacked += sum(lengths[int(n) % len(lengths)] for n in _SHARED.findall(piece))
+            check_unpacked_size(name, packed, unpacked, "Save the sheet as CSV.")
             if rows * columns > MAX_SHEET_CELLS:
                 raise InputError(
                     f"{name} has a sheet of {rows:,} rows by {columns:,} columns; the limit is "
                     f"{MAX_SHEET_CELLS:,} cells. Clear any stray cell far from the table, or save "
                     "the sheet as CSV."
                 )
+
+
+def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """A part of the workbook in pieces that cut no cell's opening in two."""
+    rest = b""
+    with archive.open(member) as part:
+        while chunk := part.read(CHUNK_BYTES):
+            chunk = rest + chunk
+            last = max(chunk.rfind(tag, -1000) for tag in (b"<c ", b"<si>"))
+            piece, rest = (chunk[:last], chunk[last:]) if last > 0 else (chunk, b"")
+            yield piece
+    yield rest
+
+
+def _shared_lengths(pieces: Iterator[bytes]) -> list[int]:
+    lengths = [0]
+    for piece in pieces:
+        continued, *started = piece.split(b"<si>")
+        lengths[-1] += len(continued)
+        lengths += map(len, started)
+    return lengths[1:] or [0]
 
 
 def _column_number(letters: bytes) -> int:

@@ -1,0 +1,64 @@
+import json
+import tracemalloc
+
+import pytest
+
+from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.rows import open_rows, open_texts
+from pwim_keras.errors import InputError
+
+
+@pytest.mark.parametrize("header", [[], [("text_a", "text_b")], [("New", "Old")]])
+def test_unlabelled_pairs_come_in_batches_and_none_is_left_out(save, tickets, header):
+    rows = [[a, b] for a, b, _ in tickets] + [["Total", ""]]
+    with open_rows(save(header + rows)) as opened:
+        batches = list(opened.batches(5))
+    assert [len(batch.rows) for batch in batches] == [5, 5, 3]
+    assert [row for batch in batches for row in batch.rows] == rows
+    assert batches[1].text_a == [a for a, _ in rows[5:10]]
+    assert batches[1].text_b == [b for _, b in rows[5:10]]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{0} is first,{0} is next",
+        json.dumps({"s1": "{0} is", "s2": "{0}"})[1:-1].join(["{{", "}}"]),
+    ],
+)
+def test_memory_does_not_grow_with_the_rows(save, line):
+    def peak(count):
+        path = save("".join(line.format(f"Text {n} " * 100) + "\n" for n in range(count)))
+        tracemalloc.start()
+        with open_rows(path) as opened:
+            assert sum(len(batch.rows) for batch in opened.batches(100)) == count
+        try:
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(6000) < 1.3 * peak(1500)
+
+
+def texts(source, column=None, **options):
+    with open_texts(source, ReadOptions(**options), column) as opened:
+        return [text for batch in opened.batches(2) for text in batch.texts]
+
+
+def test_plain_lines_are_not_split_at_their_commas(save):
+    lines = ["Hello, is it down?", '"Sync" fails, again', "Well, it costs 1,000 now"]
+    assert texts(save("\n\n".join(lines), "list.txt")) == texts(lines) == lines
+
+
+def test_single_column_of_a_spreadsheet_loses_its_header_and_quoting(save):
+    lines = ["Hello, is it down?", 'The 5" disk\nbroke', "Plain one"]
+    assert texts(save([["Text"], *[[line] for line in lines]])) == lines
+
+
+def test_text_column_of_a_table_is_found_or_asked_for(save, tickets):
+    subjects = [a for a, _, _ in tickets]
+    assert texts(save([("Nr", "Subject"), *enumerate(subjects)])) == subjects
+    path = save([("Subject", "Body", "Open"), *tickets])
+    with pytest.raises(InputError, match=r"--column from 'Subject'.*'Body'"):
+        texts(path)
+    assert texts(path, "subject") == subjects

@@ -1,0 +1,139 @@
+import csv
+import datetime
+import gzip
+import json
+import sys
+
+import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from pwim_keras.data.rows import open_rows
+from pwim_keras.data.writer import open_writer
+from pwim_keras.errors import InputError
+
+HEADER = ["id", "text_a", "text_b"]
+ROWS = [
+    ["007", "=1+1", "@sam it broke"],
+    ["-5", 'two\nlines, "quoted"', "bell\x07 and \x9b\rback"],
+    ["1234567890123456789", "+cmd", "café"],
+]
+
+
+def copy(source, out):
+    with open_rows(source) as rows, open_writer(out, like=rows, added=["score", "label"]) as writer:
+        for batch in rows.batches(2):
+            count = len(batch.rows)
+            writer.write(batch.rows, [np.full(count, 0.1, np.float32), np.ones(count, int)])
+    return out
+
+
+@pytest.fixture
+def source(save):
+    return save([HEADER, *ROWS], delimiter=";")
+
+
+@pytest.mark.parametrize(("name", "separator"), [("o.csv", ";"), ("o.tsv", "\t"), ("o.txt", ";")])
+def test_delimited_output_keeps_the_rows_but_disarms_formulas(source, tmp_path, name, separator):
+    with copy(source, tmp_path / name).open(newline="", encoding="utf-8") as file:
+        assert list(csv.reader(file, delimiter=separator)) == [
+            [*HEADER, "score", "label"],
+            ["007", "'=1+1", "'@sam it broke", "0.1", "1"],
+            [*ROWS[1], "0.1", "1"],
+            ["1234567890123456789", "'+cmd", "café", "0.1", "1"],
+        ]
+
+
+@pytest.mark.parametrize(
+    ("name", "load"),
+    [
+        ("o.jsonl", lambda path: list(map(json.loads, path.read_bytes().splitlines()))),
+        ("o.json.gz", lambda path: json.loads(gzip.decompress(path.read_bytes()))),
+        ("o.parquet", lambda path: pq.read_table(path).to_pylist()),
+    ],
+)
+def test_json_and_parquet_stay_exact(source, tmp_path, name, load):
+    expected = [{**dict(zip(HEADER, row, strict=True)), "score": 0.1, "label": 1} for row in ROWS]
+    assert load(copy(source, tmp_path / name)) == expected
+
+
+def test_workbook_holds_text_as_text(source, tmp_path):
+    sheet = openpyxl.load_workbook(copy(source, tmp_path / "o.xlsx")).active
+    assert [cell.value for cell in sheet[2]] == [*ROWS[0], 0.1, 1]
+    assert [cell.data_type for cell in sheet[2]] == ["s", "s", "s", "n", "n"]
+
+
+def test_json_values_keep_their_types_and_absent_keys_stay_absent(save, tmp_path):
+    objects = [
+        {"s1": "a", "s2": "b", "id": 1234567890123456789},
+        {"s1": "c", "s2": None, "id": 2},
+        {"s1": "e", "s2": "f", "id": "x3", "meta": {"tags": [1, None]}},
+    ]
+    source = save("\n".join(map(json.dumps, objects)), "pairs.jsonl")
+    written = copy(source, tmp_path / "out").read_text().splitlines()
+    assert list(map(json.loads, written)) == [{**o, "score": 0.1, "label": 1} for o in objects]
+    ids = pq.read_table(copy(source, tmp_path / "o.parquet"))["id"]
+    assert ids.to_pylist() == ["1234567890123456789", "2", "x3"]
+
+
+def test_parquet_columns_keep_their_types(tmp_path):
+    table = pa.table(
+        {
+            "s1": pa.array(["a", "b", "a"]).dictionary_encode(),
+            "s2": ["c", None, "d"],
+            "at": pa.array([1, 1_700_000_000_123_456_789, None], pa.timestamp("ns", "UTC")),
+            "day": [datetime.date(2024, 5, 1), None, None],
+            "weight": pa.array([0.1, None, 3.6], pa.float32()),
+            "tags": [[1], [], None],
+        }
+    )
+    pq.write_table(table, tmp_path / "in.parquet")
+    written = pq.read_table(copy(tmp_path / "in.parquet", tmp_path / "out.parquet"))
+    assert written.drop_columns(["s1", "score", "label"]) == table.drop_columns("s1")
+    assert written["s1"].to_pylist() == ["a", "b", "a"]
+
+
+def test_added_names_never_replace_the_users_own(save, capsys):
+    copy(save("text_a,text_b,Label,pwim_label\na,b,x,y\n"), None)
+    header = "text_a,text_b,Label,pwim_label,score,pwim_pwim_label"
+    assert capsys.readouterr().out == f"{header}\na,b,x,y,0.1,1\n"
+
+
+def test_file_without_a_header_gets_none(save, capsys):
+    copy(save("It broke today.\tIt is broken.\n"), None)
+    assert capsys.readouterr().out == "It broke today.\tIt is broken.\t0.1\t1\n"
+
+
+def test_terminal_gets_no_control_characters(source, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    copy(source, None)
+    assert r"bell\x07 and \x9b\rback" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.xlsx", "o.parquet", "o.jsonl.gz"])
+def test_failure_leaves_the_earlier_file_and_nothing_else(source, save, tmp_path, name):
+    out = save("earlier", name)
+
+    def fail():
+        with open_rows(source) as rows, open_writer(out, like=rows, added=["score"]) as writer:
+            writer.write(next(rows.batches(1)).rows, [[0.5]])
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fail()
+    assert out.read_text() == "earlier"
+    assert set(tmp_path.iterdir()) == {source, out}
+
+
+def test_input_and_impossible_places_are_refused(source, tmp_path):
+    (tmp_path / "link.csv").symlink_to(source)
+    for out, cause in [
+        (source, "being read"),
+        (tmp_path / "link.csv", "being read"),
+        (tmp_path, "is a folder"),
+        (tmp_path / "absent" / "o.csv", "Cannot write"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            copy(source, out)
