@@ -155,11 +155,20 @@ class ColumnChooser:
             for column in found
             if (cells := self.profile(column)).fill >= 0.5
             and not (cells.length < bar and cells.distinct <= 0.6 * len(cells.values))
+            and not (cells.length < bar and self._is_keyword(column, found))
             and not (cells.distinct == 1 and len(cells.values) > 5)
         ]
         if len(kept) > wanted:
             kept = [c for c in kept if self._label_rank(c) < 2]
         return kept if len(kept) >= wanted else found
+
+    def _is_keyword(self, column: int, candidates: Sequence[int]) -> bool:
+        """Whether two other columns both quote it, as texts collected by topic do."""
+        hits = 0
+        for row in self._sample:
+            cells = {c: vocabulary.plain(cell_text(row[c])[:500]) for c in candidates}
+            hits += sum(cells[column] in cell for cell in cells.values()) > 2
+        return hits > 0.7 * len(self._sample)
 
     def _are_ids(self, pair: tuple[int, int], likely: set[int]) -> bool:
         """As `q1` and `q2` are, beside `q1_text` and `q2_text`."""

@@ -173,7 +173,7 @@ def _find_quoting(text: TextFile, dialect: _Dialect) -> tuple[_Dialect, _Survey]
             cause = "a quoted cell runs over lines that look like rows of their own"
             raise _BadQuoting(text.name, survey.swallowing, cause)
         return literal, as_typed
-    if tabs and survey.bare >= survey.wrapped > 0:
+    if tabs and survey.bare >= max(1, survey.wrapped):
         as_typed = _survey(text, literal)
         if as_typed.irregular <= survey.irregular:
             return literal, as_typed

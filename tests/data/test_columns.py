@@ -53,6 +53,12 @@ def test_sts_layout_with_optional_sources_and_no_header(save, triples, tickets):
     assert triples(save("\n".join(lines))) == rows
 
 
+def test_topic_that_both_texts_quote_is_no_text_even_if_it_never_repeats(triples):
+    topics = ["New York", "Big Ben", "The Alps", "Lake Como"]
+    rows = [(f"I am off to see {t} today", f"{t} is where I am going", 1) for t in topics]
+    assert triples([(topic, *row) for topic, row in zip(topics, rows, strict=True)]) == rows
+
+
 def test_numbered_ids_named_like_texts_give_way_to_the_texts(save, triples, tickets):
     rows = [(n, n + 50, *row) for n, row in enumerate(tickets)]
     assert triples(save([("q1", "q2", "q1_text", "q2_text", "label"), *rows])) == tickets
