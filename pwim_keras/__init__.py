@@ -1,5 +1,48 @@
 """Character-based sentence-pair models, trained from scratch in Keras 3."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from pwim_keras.errors import InputError, PwimError
 from pwim_keras.version import __version__
 
-__all__ = ["__version__"]
+if TYPE_CHECKING:
+    from pwim_keras import layers
+    from pwim_keras.config import Config
+    from pwim_keras.data.pairs import Pairs
+    from pwim_keras.data.reader import read_pairs
+    from pwim_keras.matcher import Matcher
+    from pwim_keras.training.api import train
+
+# Imported on first use, so that `pwim --help` does not wait for TensorFlow.
+_HOMES = {
+    "Config": "config",
+    "Matcher": "matcher",
+    "Pairs": "data.pairs",
+    "read_pairs": "data.reader",
+    "train": "training.api",
+}
+
+__all__ = [
+    "Config",
+    "InputError",
+    "Matcher",
+    "Pairs",
+    "PwimError",
+    "__version__",
+    "layers",
+    "read_pairs",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "layers":
+        return importlib.import_module("pwim_keras.layers")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"pwim_keras.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'pwim_keras' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pwim_keras.data.task import Task
+from pwim_keras.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,3 +42,23 @@ class Pairs:
             labels=self.labels[np.asarray(rows, dtype=np.intp)],
             groups=None if self.groups is None else [self.groups[row] for row in rows],
         )
+
+    def in_terms_of(self, task: Task) -> "Pairs":
+        """These pairs, labelled as a model of `task` needs. Raises if they are of another kind."""
+        own = self.task
+        if own == task:
+            return self
+        labels = self.labels
+        if own.kind == task.kind == "classes" and set(own.classes) <= set(task.classes):
+            places = np.array([task.classes.index(name) for name in own.classes], np.float64)
+            labels = places[labels.astype(np.intp)]
+        elif own.yes_no and task.yes_no and (task.kind == "binary" or self.groups is not None):
+            if own.classes and own.classes == task.classes[::-1]:
+                labels = 1 - labels
+        elif not own.kind == task.kind == "similarity":
+            raise InputError(
+                f"the labels of {self.source} ({' '.join([own.kind, *own.classes])}) do not fit "
+                f"the model's ({' '.join([task.kind, *task.classes])}). "
+                "Read them with `read_pairs(..., like=task)`."
+            )
+        return replace(self, labels=labels, task=task)

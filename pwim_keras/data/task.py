@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 TaskKind = Literal["binary", "classes", "similarity", "ranking"]
+
+_GRADES = 5
 
 
 @dataclass(frozen=True)
@@ -29,3 +33,24 @@ class Task:
     @property
     def yes_no(self) -> bool:
         return self.kind in ("binary", "ranking")
+
+    @property
+    def outputs(self) -> int:
+        """The width of the model's softmax."""
+        return {"classes": len(self.classes), "similarity": _GRADES}.get(self.kind, 2)
+
+    @property
+    def grades(self) -> np.ndarray:
+        """For similarity, the point of the user's scale that each output stands for."""
+        return np.linspace(self.low, self.high, _GRADES)
+
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        """Labels as distributions over the outputs.
+
+        A similarity is shared between the two grades around it, so that it is their expected
+        value (Tai et al. 2015).
+        """
+        if self.kind == "similarity":
+            labels = np.interp(labels, self.grades, np.arange(_GRADES))
+        nearness = 1 - np.abs(labels[:, None] - np.arange(self.outputs))
+        return np.maximum(nearness, 0).astype(np.float32)

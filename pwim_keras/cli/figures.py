@@ -1,0 +1,41 @@
+"""Metrics as the user reads them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pwim_keras.cli.terminal import show, show_table
+from pwim_keras.data.task import Task
+from pwim_keras.evaluation.metrics import HEADLINES
+
+_TITLES = {
+    "max_f1": "max F1",
+    "f1": "F1",
+    "average_precision": "avg precision",
+    "macro_f1": "macro F1",
+    "pearson": "Pearson",
+    "spearman": "Spearman",
+    "mse": "MSE",
+    "map": "MAP",
+    "mrr": "MRR",
+}
+
+
+def title(metric: str) -> str:
+    return _TITLES.get(metric, metric)
+
+
+def show_figures(task: Task, heading: str, systems: Mapping[str, Mapping[str, Any]]) -> None:
+    """One row for each system. The first system's confusion matrix follows, if it has one."""
+    first = next(iter(systems.values()))
+    metrics = [name for name in HEADLINES[task.kind] if name in first]
+    show_table(
+        [f"{heading} ({first['pairs']:,} pairs)", *map(title, metrics)],
+        ([name, *(f"{row[metric]:.3f}" for metric in metrics)] for name, row in systems.items()),
+    )
+    if "confusion" in first:
+        show("")
+        counts = zip(first["classes"], first["confusion"], strict=True)
+        show_table(
+            ["true \\ predicted", *first["classes"]],
+            ([name, *(f"{count:,}" for count in row)] for name, row in counts),
+        )

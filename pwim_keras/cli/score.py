@@ -1,0 +1,75 @@
+"""`pwim score`."""
+
+import argparse
+import time
+from typing import TYPE_CHECKING
+
+from pwim_keras.cli.read_flags import add_read_flags, read_options
+from pwim_keras.cli.startup import start_tensorflow
+from pwim_keras.cli.terminal import say, show
+from pwim_keras.data.rows import open_rows
+from pwim_keras.data.writer import open_writer
+from pwim_keras.errors import InputError
+
+if TYPE_CHECKING:
+    from pwim_keras.matcher import Matcher
+
+_ROWS_AT_ONCE = 2048
+_SECONDS_BETWEEN_LINES = 15
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("run_folder", metavar="RUN", help="a folder that `pwim fit` wrote")
+    add("file", metavar="FILE", nargs="?", help="pairs of texts, or - for standard input")
+    add("--pair", nargs=2, metavar=("A", "B"), help="score these two texts instead")
+    add("--out", metavar="FILE", help="its extension sets the format (default: standard output)")
+    add_read_flags(parser, labels=False)
+
+
+def run(args: argparse.Namespace) -> None:
+    from pwim_keras.runs import open_run
+
+    if (args.file is None) == (args.pair is None):
+        raise InputError("give either a FILE of pairs or --pair A B.")
+    if args.pair is not None and args.out is not None:
+        raise InputError("--out goes with a FILE. With --pair, the score is printed.")
+    open_run(args.run_folder)  # a wrong folder fails now, before the slow import
+    if args.pair is None:
+        _score_file(args)
+        return
+    matcher = _load(args)
+    predictions = matcher.predict(args.pair[:1], args.pair[1:])
+    if predictions.cut[0]:
+        say(f"The pair was cut at {matcher.config.max_tokens} tokens a text.")
+    show(f"{predictions.score[0]:.6f} {predictions.label[0]}")
+
+
+def _score_file(args: argparse.Namespace) -> None:
+    with (
+        open_rows(args.file, read_options(args)) as rows,
+        open_writer(args.out, rows, ["score", "label"]) as writer,
+    ):
+        for note in rows.notes:
+            say(note)
+        matcher = _load(args)
+        done, cut, last_line = 0, 0, time.monotonic()
+        for batch in rows.batches(_ROWS_AT_ONCE):
+            predictions = matcher.predict(batch.text_a, batch.text_b)
+            # Through `str`, a float32 is written with the fewest digits that identify it.
+            scores = [float(str(score)) for score in predictions.score]
+            writer.write(batch.rows, [scores, predictions.label])
+            done, cut = done + len(batch.rows), cut + int(predictions.cut.sum())
+            if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                say(f"{done:,} rows so far")
+    say(f"Scored {done:,} rows, in the columns {' and '.join(writer.added_names)}.")
+    if cut:
+        say(f"{cut:,} pairs were cut at {matcher.config.max_tokens} tokens a text.")
+
+
+def _load(args: argparse.Namespace) -> "Matcher":
+    start_tensorflow(args.verbose)
+    from pwim_keras.matcher import Matcher
+
+    return Matcher.load(args.run_folder)

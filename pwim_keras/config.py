@@ -1,0 +1,175 @@
+"""The one configuration: everything that decides a model's shape and how it is trained."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from pwim_keras.data.task import Task
+from pwim_keras.errors import InputError
+from pwim_keras.token_rules import DEFAULT_MAX_TOKENS
+
+_PRESETS = Path(__file__).parent / "presets"
+
+_Size = Annotated[int, Field(ge=1, le=8192)]
+_SizeOrOff = Annotated[int, Field(ge=0, le=8192)]
+_Rate = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Config(BaseModel):
+    """Settings of a model and its training. `Config()` is the `default` preset.
+
+    Each field is also a key of a TOML file and, with dashes, a flag of `pwim fit`.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    # Text
+    max_tokens: int = Field(
+        DEFAULT_MAX_TOKENS, ge=1, le=1024, description="tokens of a text that are read"
+    )
+    ngram: int = Field(1, ge=1, le=3, description="characters in each piece of a word")
+    overlap: bool = Field(False, description="let a word's n-grams overlap")
+    max_ngrams: int = Field(20, ge=1, le=256, description="n-grams of a word that are read")
+
+    # Word vectors
+    encoder: Literal["cnn", "c2w", "word"] = Field("cnn", description="how words become vectors")
+    char_dim: _Size = Field(32, description="width of an n-gram's embedding")
+    cnn_filters: tuple[_SizeOrOff, ...] = Field(
+        (0, 64, 64, 64), description="maps of the char CNN's filters of width 1, 2, 3, ..."
+    )
+    c2w_units: _Size = Field(64, description="units a direction in C2W's BiLSTM")
+    word_dim: _Size = Field(128, description="width of a C2W, looked-up or projected word vector")
+    project: bool = Field(True, description="project word vectors to word_dim and normalise them")
+    pretrained: bool = Field(False, description="insist on a file of word vectors")
+    vectors: str | None = Field(None, description="GloVe or fastText text file for encoder word")
+    update_vectors: bool = Field(True, description="train the word encoder's table")
+
+    # Context, interaction and ConvNet
+    context_units: _Size = Field(96, description="units a direction in the shared BiLSTM")
+    scale_cube: bool = Field(True, description="divide distances and dot products by √width")
+    lexical: bool = Field(True, description="add lexical channels and coverage summaries")
+    word_traits: _SizeOrOff = Field(2, description="learned channels for each word, with lexical")
+    conv_filters: tuple[_Size, ...] = Field(
+        (32, 48, 64), description="maps of each ConvNet block; none leaves the ConvNet out"
+    )
+    mean_pool: bool = Field(True, description="pool the last maps by mean as well as by max")
+    dense_units: _Size = Field(64, description="width of the dense layer before the output")
+    ordered: bool | None = Field(
+        None, description="the order of the two texts matters (default: for classes and ranking)"
+    )
+
+    # Language model
+    lm_weight: float = Field(0.1, ge=0, description="γ, the weight of the LM loss; 0 turns it off")
+    lm_units: _Size = Field(32, description="units a direction in the LM's own BiLSTM")
+    lm_dim: _Size = Field(32, description="width of the LM's tanh projection")
+    lm_words: int = Field(1000, ge=1, description="the most words that the LM predicts")
+
+    # Training
+    loss: Literal["cross-entropy", "hinge"] = Field("cross-entropy", description="the pair loss")
+    optimizer: Literal["adam", "rmsprop"] = Field("adam", description="the optimizer")
+    learning_rate: float = Field(1e-3, gt=0, description="the highest learning rate")
+    schedule: Literal["cosine", "constant"] = Field(
+        "cosine", description="warm up and decay along a cosine, or hold the rate"
+    )
+    clip_norm: float = Field(5.0, ge=0, description="limit on the gradient's norm; 0 for none")
+    dropout: _Rate = Field(0.2, description="share of units dropped in training")
+    word_dropout: _Rate = Field(0.2, description="share of whole words dropped in training")
+    batch_size: int = Field(32, ge=1, description="pairs a step, over all devices")
+    epochs: int | None = Field(
+        None, ge=1, description="the most passes over the data (default: by its size)"
+    )
+    patience: int = Field(
+        4, ge=0, description="stop after this many epochs without a better dev figure; 0 never"
+    )
+    mixed_precision: Literal["off", "float16", "bfloat16"] = Field(
+        "off", description="train the convolutions and dense layers in 16 bits"
+    )
+    seed: int = Field(0, ge=0, lt=2**31, description="seed of the weights, shuffle and dropout")
+    dev_share: float = Field(0.1, gt=0, le=0.5, description="share split off when there is no dev")
+    precision: float | None = Field(
+        None, gt=0, le=1, description="choose the threshold for this precision, not the best F1"
+    )
+
+    @model_validator(mode="after")
+    def _check_combinations(self) -> Self:
+        if self.encoder == "cnn" and not any(self.cnn_filters):
+            raise ValueError("cnn_filters needs at least one width with maps")
+        if self.vectors is not None and self.encoder != "word":
+            raise ValueError("vectors are for the word encoder: add --encoder word")
+        if not self.ordered and any(filters % 2 for filters in self.conv_filters):
+            raise ValueError("conv_filters must be even unless ordered is set")
+        return self
+
+    @classmethod
+    def load(
+        cls, preset: str | None = None, file: str | Path | None = None, **settings: Any
+    ) -> "Config":
+        """A preset, then a TOML file on top of it, then `settings` on top of both.
+
+        A file may name the preset that it builds on, under the key `preset`.
+        """
+        from_file = {} if file is None else _read_toml(Path(file))
+        values = _preset(preset or from_file.get("preset", "default"))
+        return _validate(values, {}).updated(file, **settings)
+
+    def updated(self, file: str | Path | None, **settings: Any) -> "Config":
+        """A copy with a TOML file's settings on top, and `settings` on top of those."""
+        from_file = {} if file is None else _read_toml(Path(file))
+        from_file.pop("preset", None)
+        origins = {key: f"{file}: " for key in from_file if key not in settings}
+        return _validate({**self.model_dump(), **from_file, **settings}, origins)
+
+    def replace(self, **settings: Any) -> "Config":
+        """A validated copy with these settings changed."""
+        return self.updated(None, **settings)
+
+    def is_ordered(self, task: Task) -> bool:
+        return task.kind in ("classes", "ranking") if self.ordered is None else self.ordered
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(exclude_none=True))
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _PRESETS.glob("*.toml"))
+
+
+def _preset(name: str) -> dict[str, Any]:
+    if name not in preset_names():
+        raise InputError(f"there is no preset {name!r}. Choose from: {', '.join(preset_names())}.")
+    values = _read_toml(_PRESETS / f"{name}.toml")
+    return {**_preset(values.pop("preset")), **values} if "preset" in values else values
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read the configuration {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not a TOML file: {error}.") from None
+
+
+def _validate(values: Mapping[str, Any], origins: Mapping[str, str]) -> Config:
+    try:
+        return Config.model_validate(values)
+    except ValidationError as error:
+        problems = [_explain(problem, origins) for problem in error.errors()]
+        raise InputError("; ".join(problems) + ".") from None
+
+
+def _explain(problem: Mapping[str, Any], origins: Mapping[str, str]) -> str:
+    if not problem["loc"]:
+        return problem["msg"].removeprefix("Value error, ")
+    key = str(problem["loc"][0])
+    origin = origins.get(key, "")
+    if problem["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(key, Config.model_fields, n=1)
+        cure = f"did you mean {close[0]}?" if close else "`pwim fit --help` lists them"
+        return f"{origin}there is no setting {key!r} ({cure})"
+    return f"{origin}{key} is {problem['input']!r}, but {problem['msg'].replace('Input', 'it', 1)}"

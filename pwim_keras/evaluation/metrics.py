@@ -1,0 +1,111 @@
+"""The figures that each task is judged by."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from sklearn import metrics
+
+from pwim_keras.data.pairs import Pairs
+from pwim_keras.evaluation.predictions import Predictions
+
+# The dev figure that chooses the epoch and the tuner's winner. Average precision ranks models much
+# as max F1 does, but uses the whole curve and so is steadier on a small dev set.
+OBJECTIVES = {
+    "binary": "average_precision",
+    "classes": "accuracy",
+    "similarity": "pearson",
+    "ranking": "map",
+}
+HEADLINES = {
+    "binary": ("max_f1", "f1", "precision", "recall", "accuracy", "average_precision"),
+    "classes": ("accuracy", "macro_f1"),
+    "similarity": ("pearson", "spearman", "mse"),
+    "ranking": ("map", "mrr", "max_f1"),
+}
+
+
+def measure(pairs: Pairs, predictions: Predictions) -> dict[str, Any]:
+    """Every figure for the pairs' task. One that is undefined on these pairs is 0."""
+    labels, scores = pairs.labels, predictions.score.astype(np.float64)
+    figures: dict[str, Any] = {"pairs": len(pairs)}
+    if pairs.task.kind == "classes":
+        return figures | _class_figures(labels, predictions.probabilities, pairs.task.classes)
+    if pairs.task.kind == "similarity":
+        return figures | {
+            "pearson": pearson(labels, scores),
+            "spearman": pearson(stats.rankdata(labels), stats.rankdata(scores)),
+            "mse": float(np.mean((labels - scores) ** 2)),
+        }
+    if pairs.task.kind == "ranking" and pairs.groups is not None:
+        figures |= _ranking_figures(labels, scores, pairs.groups)
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        labels, predictions.label, average="binary", zero_division=0
+    )
+    return figures | {
+        "max_f1": max_f1(labels, scores),
+        "f1": float(f1),
+        "precision": float(precision),
+        "recall": float(recall),
+        "accuracy": float(np.mean(labels == predictions.label)),
+        "average_precision": _average_precision(labels, scores),
+    }
+
+
+def precision_recall_f1(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The distinct scores, rising, and the three figures with each as the threshold.
+
+    Tied scores fall on one side together, since no threshold can part them.
+    """
+    precision, recall, thresholds = metrics.precision_recall_curve(labels, scores)
+    precision, recall = precision[:-1], recall[:-1]
+    f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-300)
+    return thresholds, precision, recall, f1
+
+
+def max_f1(labels: np.ndarray, scores: np.ndarray) -> float:
+    return float(precision_recall_f1(labels, scores)[3].max()) if labels.any() else 0.0
+
+
+def pearson(x: np.ndarray, y: np.ndarray) -> float:
+    return float(np.corrcoef(x, y)[0, 1]) if np.ptp(x) > 0 and np.ptp(y) > 0 else 0.0
+
+
+def _average_precision(labels: np.ndarray, scores: np.ndarray) -> float:
+    return float(metrics.average_precision_score(labels, scores)) if labels.any() else 0.0
+
+
+def _class_figures(
+    labels: np.ndarray, probabilities: np.ndarray, classes: Sequence[str]
+) -> dict[str, Any]:
+    true, chosen = labels.astype(int), probabilities.argmax(axis=1)
+    confusion = np.zeros((len(classes), len(classes)), int)
+    np.add.at(confusion, (true, chosen), 1)
+    return {
+        "accuracy": float(np.mean(true == chosen)),
+        "macro_f1": float(metrics.f1_score(true, chosen, average="macro", zero_division=0)),
+        "classes": list(classes),
+        "confusion": confusion.tolist(),
+    }
+
+
+def _ranking_figures(labels: np.ndarray, scores: np.ndarray, groups: list[str]) -> dict[str, Any]:
+    """Means over the groups that have a right answer, as is usual for WikiQA."""
+    rows = defaultdict(list)
+    for row, group in enumerate(groups):
+        rows[group].append(row)
+    precisions, reciprocals = [], []
+    for members in rows.values():
+        # Wrong answers win ties, so that the order of a file cannot earn credit.
+        order = np.lexsort((labels[members], -scores[members]))
+        ranks = np.flatnonzero(labels[members][order]) + 1
+        if len(ranks):
+            precisions.append(np.mean(np.arange(1, len(ranks) + 1) / ranks))
+            reciprocals.append(1 / ranks[0])
+    return {
+        "groups": len(precisions),
+        "map": float(np.mean(precisions or [0])),
+        "mrr": float(np.mean(reciprocals or [0])),
+    }

@@ -1,0 +1,27 @@
+"""What a model says about pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """Arrays with one entry a pair.
+
+    | task            | `score`                             | `label`                        |
+    |-----------------|-------------------------------------|--------------------------------|
+    | yes/no, ranking | the probability of yes              | 1 if it reaches the threshold  |
+    | classes         | the probability of the chosen class | that class's name              |
+    | similarity      | the similarity, on the user's scale | the nearest whole number       |
+
+    Attributes:
+        probabilities: `(pairs, outputs)`: no and yes, the classes in the order of `Task.classes`,
+            or five evenly spaced grades.
+        cut: Whether either text was longer than the model reads.
+    """
+
+    score: np.ndarray
+    label: np.ndarray
+    probabilities: np.ndarray
+    cut: np.ndarray

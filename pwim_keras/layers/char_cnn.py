@@ -1,0 +1,75 @@
+"""Word vectors from a convolution over character n-grams."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from pwim_keras.layers.highway import Highway
+from pwim_keras.layers.open_embedding import OpenEmbedding
+from pwim_keras.layers.shapes import Shape, expect_axes
+
+
+@keras.saving.register_keras_serializable("pwim_keras")
+class CharCNN(keras.layers.Layer):
+    """`highway(max_t tanh(W [c_t; ...; c_{t+w-1}] + b))` for each filter width w (Kim et al. 2016).
+
+    A window starts at each n-gram of the word and reads zeros past its end, so a vector does not
+    depend on padding. No work is done on padding either.
+
+    Args:
+        known: Ids below this have a trained embedding; see `OpenEmbedding`.
+        char_dim: Width of an n-gram's embedding.
+        filters: Maps for the widths 1, 2, 3, ...; 0 skips a width.
+
+    Input: n-gram ids padded with 0, `(words, ngrams)`. Output: `(words, sum(filters))`.
+
+    Example:
+
+    >>> CharCNN(known=50, char_dim=8, filters=[4, 6])(np.array([[7, 9, 0]])).shape
+    TensorShape([1, 10])
+    """
+
+    def __init__(self, known: int, char_dim: int, filters: Sequence[int], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.known, self.char_dim, self.filters = known, char_dim, tuple(filters)
+        policy = self.dtype_policy
+        self.embedding = OpenEmbedding(known, char_dim, dtype=policy, name="embedding")
+        self.widths = tuple(width for width, maps in enumerate(filters, start=1) if maps)
+        self.convolutions = [
+            keras.layers.Dense(filters[width - 1], dtype=policy, name=f"width_{width}")
+            for width in self.widths
+        ]
+        self.highway = Highway(dtype=policy, name="highway")
+
+    def build(self, input_shape: Shape) -> None:
+        expect_axes(self, "ids", input_shape, "words", "ngrams")
+        self.embedding.build((None,))
+        for width, convolution in zip(self.widths, self.convolutions, strict=True):
+            convolution.build((None, width * self.char_dim))
+        self.highway.build((None, sum(self.filters)))
+
+    def call(self, ids: tf.Tensor) -> tf.Tensor:
+        places = tf.where(ids > 0)  # all words' n-grams, end to end
+        word = tf.cast(places[:, 0], tf.int32)
+        embedded = self.embedding(tf.gather_nd(ids, places))  # (ngrams, char_dim)
+        shifted = [embedded]
+        for step in range(1, max(self.widths)):
+            ahead = tf.pad(embedded, [[0, step], [0, 0]])[step:]
+            same_word = tf.equal(tf.pad(word, [[0, step]])[step:], word)
+            shifted.append(ahead * tf.cast(same_word, ahead.dtype)[:, None])
+        maps = [
+            convolution(tf.concat(shifted[:width], axis=1))
+            for width, convolution in zip(self.widths, self.convolutions, strict=True)
+        ]
+        maxima = [tf.math.unsorted_segment_max(each, word, tf.shape(ids)[0]) for each in maps]
+        # tanh rises, so it can come after the max, on fewer numbers.
+        return self.highway(tf.tanh(tf.concat(maxima, axis=1)))
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return (input_shape[0], sum(self.filters))
+
+    def get_config(self) -> dict[str, Any]:
+        own = {"known": self.known, "char_dim": self.char_dim, "filters": self.filters}
+        return {**super().get_config(), **own}

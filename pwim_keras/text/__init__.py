@@ -1,0 +1,1 @@
+"""Raw strings to the model's inputs, in TensorFlow ops, for training, scoring and serving alike."""

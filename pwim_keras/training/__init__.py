@@ -1,0 +1,1 @@
+"""Training a run: its plan, batches, devices, loop, checkpoints and observers."""

@@ -1,0 +1,98 @@
+"""Taking a run folder for writing, without losing what it holds."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pwim_keras import atomic, runs
+from pwim_keras.errors import InputError
+from pwim_keras.training.job import Job
+
+_LOCK = ".lock"
+
+
+@contextmanager
+def claimed(job: Job) -> Iterator[runs.Record]:
+    """Lock `job.out`, and yield the record of the run to resume there or a new one."""
+    out = job.out
+    check_folder(job)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make {out}: {error.strerror}. Give another --out.") from None
+    with locked(out):
+        record = check_folder(job)  # again, now that nobody else can change it
+        for leftover in out.glob(f".*{atomic.PARTIAL_SUFFIX}"):
+            leftover.unlink()
+        yield record or runs.Record(
+            config=job.config, task=job.data.train.task, data=job.fingerprints
+        )
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The system releases this lock when its process dies, so a kill leaves none behind."""
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"another process is writing {folder}. Wait for it, or give another --out."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_folder(job: Job) -> runs.Record | None:
+    """Raise unless the job may write there. Returns the record of a run that it would resume."""
+    out = job.out
+    if not (out / runs.RECORD).exists():
+        if out.exists() and (not out.is_dir() or any(map(_is_users, out.iterdir()))):
+            raise InputError(f"{out} exists and is not a run. Give a new or empty folder as --out.")
+        return None
+    if job.options.overwrite:
+        return None
+    if not job.options.resume:
+        raise InputError(
+            f"{out} already holds a run. Give another --out, continue it with --resume, or "
+            "replace it with --overwrite."
+        )
+    record = runs.read_record(out)
+    before = {**record.data, **record.config.model_dump()}
+    now = {**job.fingerprints, **job.config.model_dump()}
+    changes = [
+        f"{key} (was {before.get(key)}, now {now.get(key)})"
+        for key in {**before, **now}
+        if before.get(key) != now.get(key)
+    ]
+    if changes:
+        raise InputError(
+            f"cannot resume {out}, because these changed: {'; '.join(changes)}. "
+            "Repeat the first command with --resume added, or give another --out."
+        )
+    return record
+
+
+def clear(out: Path) -> None:
+    """Remove an earlier run's model and logs. Files that the user put there stay."""
+    for name in (runs.CHECKPOINT, runs.WEIGHTS):
+        (out / name).unlink(missing_ok=True)
+    shutil.rmtree(out / runs.TENSORBOARD, ignore_errors=True)
+
+
+def unused_folder(name: str) -> Path:
+    """`runs/NAME`, or the first of `runs/NAME-2`, `runs/NAME-3`, ... that does not exist."""
+    path, number = Path("runs") / name, 1
+    while path.exists():
+        number += 1
+        path = path.with_name(f"{name}-{number}")
+    return path
+
+
+def _is_users(path: Path) -> bool:
+    return path.name != _LOCK and path.suffix != atomic.PARTIAL_SUFFIX

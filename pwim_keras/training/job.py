@@ -1,0 +1,183 @@
+"""Everything that a training run is given, checked before TensorFlow is imported."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pwim_keras import runs
+from pwim_keras.config import Config
+from pwim_keras.data.checks import training_warnings
+from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.splits import split_dev
+from pwim_keras.data.word_vectors import vector_width
+from pwim_keras.errors import InputError
+
+# Without `epochs`, a run sees about this many pairs, in 2 to 20 passes.
+_PAIRS_SEEN = 120_000
+# These shape the weights or the vocabulary, so fine-tuning cannot change them.
+_ARCHITECTURE = (
+    "ngram overlap encoder char_dim cnn_filters c2w_units word_dim project vectors context_units "
+    "scale_cube lexical word_traits conv_filters mean_pool dense_units ordered lm_units lm_dim "
+    "lm_words"
+)
+
+
+@dataclass(frozen=True)
+class Data:
+    """The pairs of a run, and what to tell the user about them."""
+
+    train: Pairs
+    dev: Pairs
+    test: Pairs | None = None
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a run is carried out. None of these changes the weights that it ends with on a CPU.
+
+    Attributes:
+        devices: Names such as "gpu:1". By default every visible GPU, else the CPU.
+        until_epoch: Pause after this epoch, leaving a run that can be resumed.
+    """
+
+    resume: bool = False
+    overwrite: bool = False
+    devices: tuple[str, ...] = ()
+    memory_growth: bool = False
+    tensorboard: bool = True
+    profile: bool = False
+    checkpoint_seconds: float = 60.0
+    until_epoch: int | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """A run to train. `config` has its epochs settled, and `base` is a run to fine-tune."""
+
+    config: Config
+    data: Data
+    out: Path
+    options: Options = field(default_factory=Options)
+    base: runs.Run | None = None
+    fingerprints: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def epochs(self) -> int:
+        assert self.config.epochs is not None
+        return self.config.epochs
+
+
+def choose_config(
+    preset: str | None,
+    given: Config | str | Path | None,
+    base: runs.Run | None,
+    settings: dict[str, Any],
+) -> Config:
+    """A preset or the base run's settings, then the `given` file or object, then `settings`."""
+    if preset is not None and (base is not None or isinstance(given, Config)):
+        raise InputError("a preset cannot be combined with a Config or a run to fine-tune.")
+    if isinstance(given, Config):
+        config = given.replace(**settings)
+    elif base is not None:
+        before = base.record.config
+        gentler = before.replace(epochs=None, learning_rate=before.learning_rate / 2)
+        config = gentler.updated(given, **settings)
+    else:
+        config = Config.load(preset, given, **settings)
+    if config.vectors is not None and base is None:
+        config = config.replace(word_dim=vector_width(Path(config.vectors)))
+    return config
+
+
+def prepare_data(config: Config, train: Pairs, dev: Pairs | None, test: Pairs | None) -> Data:
+    """Check the pairs, and split off dev pairs if there are none."""
+    if np.ptp(train.labels) == 0:
+        raise InputError(
+            f"every pair of {train.source} has the same label (one class only), so there is "
+            "nothing to learn. Add pairs with the other label."
+        )
+    others = {
+        name: pairs.in_terms_of(train.task)
+        for name, pairs in (("dev", dev), ("test", test))
+        if pairs is not None
+    }
+    warnings = tuple(training_warnings(train, others))
+    if "dev" not in others:
+        split = split_dev(train, config.dev_share, config.seed)
+        return Data(split.train, split.dev, others.get("test"), (split.note,), warnings)
+    if np.ptp(others["dev"].labels) == 0:
+        raise InputError(
+            f"every dev pair of {others['dev'].source} has the same label, so no epoch or "
+            "threshold can be chosen on it. Add other pairs, or leave out --dev to split some off."
+        )
+    return Data(train, others["dev"], others.get("test"), (), warnings)
+
+
+def plan_job(
+    config: Config, data: Data, out: Path, options: Options, base: runs.Run | None = None
+) -> Job:
+    if config.precision is not None and not data.train.task.yes_no:
+        raise InputError("precision applies to yes/no labels only. Leave it out for this task.")
+    if options.resume and options.overwrite:
+        raise InputError("--resume and --overwrite contradict each other. Choose one.")
+    if config.epochs is None:
+        config = config.replace(epochs=int(np.clip(round(_PAIRS_SEEN / len(data.train)), 2, 20)))
+    fingerprints = {"training pairs": fingerprint(data.train), "dev pairs": fingerprint(data.dev)}
+    if base is not None:
+        _check_fine_tuning(config, out, base)
+        fingerprints["run to fine-tune"] = _digest(base.path / runs.WEIGHTS)
+    elif config.vectors is not None:
+        fingerprints["word vectors"] = _digest(Path(config.vectors))
+    elif config.pretrained:
+        raise InputError("this preset needs pretrained word vectors. Add --vectors FILE.")
+    return Job(config, data, out, options, base, fingerprints)
+
+
+def fingerprint(pairs: Pairs) -> str:
+    digest = hashlib.sha256(f"{pairs.task}".encode() + pairs.labels.astype("<f8").tobytes())
+    for column in (pairs.text_a, pairs.text_b, pairs.groups or []):
+        for text in column:
+            digest.update(text.encode("utf-8", "surrogatepass") + b"\xff")
+    return f"{len(pairs)} pairs, sha256 {digest.hexdigest()[:16]}"
+
+
+def is_chief() -> bool:
+    """Whether this process writes the run: always, unless TF_CONFIG names another as the first."""
+    try:
+        setting = json.loads(os.environ.get("TF_CONFIG") or "{}")
+        if not setting.get("cluster"):
+            return True
+        kind, index = setting["task"]["type"], int(setting["task"]["index"])
+        setting["cluster"][kind][index]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InputError(
+            'TF_CONFIG should look like {"cluster": {"worker": ["host1:2222", "host2:2222"]}, '
+            '"task": {"type": "worker", "index": 0}}.'
+        ) from None
+    return index == 0 and kind == ("chief" if "chief" in setting["cluster"] else "worker")
+
+
+def _check_fine_tuning(config: Config, out: Path, base: runs.Run) -> None:
+    if out.resolve() == base.path.resolve():
+        raise InputError(f"fine-tuning writes a new run. Give an --out other than {base.path}.")
+    before = base.record.config
+    changed = [key for key in _ARCHITECTURE.split() if getattr(config, key) != getattr(before, key)]
+    if changed:
+        raise InputError(
+            f"fine-tuning keeps the model of {base.path}, so it cannot change {', '.join(changed)}."
+        )
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return f"sha256 {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}.") from None

@@ -1,0 +1,88 @@
+"""A run's vocabulary and first weights."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from pwim_keras.errors import InputError
+from pwim_keras.evaluation.regression import fit_regression, sample_rows
+from pwim_keras.layers.coverage import Coverage
+from pwim_keras.layers.lexical_match import LexicalMatch
+from pwim_keras.model import Network
+from pwim_keras.text.counting import build_vocabulary, count_texts
+from pwim_keras.text.preprocessor import Preprocessor
+from pwim_keras.text.word_vectors import WordVectors, read_word_vectors
+from pwim_keras.training.job import Job
+from pwim_keras.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The training text, read once. `lengths` is `(2, pairs)`, and `cut` counts pairs."""
+
+    vocabulary: Vocabulary
+    lengths: np.ndarray
+    cut: int
+    vectors: WordVectors | None
+
+
+def survey_text(job: Job) -> Survey:
+    train, config = job.data.train, job.config
+    counts = count_texts([*train.text_a, *train.text_b], config.max_tokens)
+    if not counts.words:
+        raise InputError(f"every text of {train.source} is empty. Check the text columns.")
+    vocabulary = job.base.vocabulary if job.base else build_vocabulary(counts, config)
+    vectors = None
+    if config.vectors is not None and job.base is None:
+        vectors = read_word_vectors(Path(config.vectors), frozenset(vocabulary.words))
+        vocabulary = replace(vocabulary, vector_words=tuple(vectors.others))
+    cut = int(counts.cut.reshape(2, -1).any(axis=0).sum())
+    return Survey(vocabulary, counts.lengths.reshape(2, -1), cut, vectors)
+
+
+def set_first_weights(
+    job: Job, survey: Survey, network: Network, preprocessor: Preprocessor
+) -> None:
+    weights = network.get_weights()
+    if job.base is not None:
+        # A base that was trained without a language model has no weights for one.
+        weights |= job.base.weights
+    if survey.vectors is not None:
+        table = weights["word_table/embeddings"]
+        for row, word in enumerate(survey.vocabulary.words, start=1):
+            table[row] = survey.vectors.known.get(word, table[row])
+        if survey.vectors.others:
+            weights["word_table/fixed_embeddings"] = np.stack(list(survey.vectors.others.values()))
+    if job.config.lexical and job.base is None:
+        # The linear path starts as a fitted regression. Gradient descent would take most of a
+        # small run to find it, and by then the network would have learned the pairs by heart.
+        weights["linear_path/kernel"], weights["linear_path/bias"] = _fit_linear_path(
+            job, survey, preprocessor
+        )
+    network.set_weights(weights)
+
+
+def _fit_linear_path(
+    job: Job, survey: Survey, preprocessor: Preprocessor
+) -> tuple[np.ndarray, np.ndarray]:
+    train, to_tensor = job.data.train, preprocessor.tokenizer.to_tensor
+    match, coverage = LexicalMatch(), Coverage(not job.config.is_ordered(train.task))
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)] * 2, autograph=False)
+    def summarise(text_a: tf.Tensor, text_b: tf.Tensor) -> tf.Tensor:
+        inputs = preprocessor(text_a, text_b)
+        tokens = [inputs["tokens_a"], inputs["tokens_b"]]
+        spelling, facts = (
+            [tf.gather(inputs[name], rows) for rows in tokens] for name in ("spelling", "facts")
+        )
+        return coverage(match(*tokens, *spelling), *facts, *(rows > 0 for rows in tokens))
+
+    rows = sample_rows(len(train))
+    sample = train.take(rows[np.argsort(survey.lengths[:, rows].max(axis=0), kind="stable")])
+    features = [
+        summarise(to_tensor(sample.text_a[at : at + 64]), to_tensor(sample.text_b[at : at + 64]))
+        for at in range(0, len(sample), 64)
+    ]
+    return fit_regression(np.concatenate(features), train.task.targets(sample.labels))

@@ -1,0 +1,29 @@
+"""What a model knows about its training text."""
+
+from dataclasses import dataclass
+
+# N-gram ids: 0 pads, then the marks at a word's two ends, then the known n-grams.
+WORD_START, WORD_END, FIRST_NGRAM = 1, 2, 3
+# An unseen n-gram or word gets one of this many ids past the known ones, by its hash.
+UNSEEN_IDS = 2**21
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Words and character n-grams, each most frequent first.
+
+    Attributes:
+        words: Words of the training text. A word's id is its position plus one.
+        word_texts: For each word, the number of distinct training texts that hold it.
+        texts: The number of distinct training texts.
+        lm_words: How many of the first words the language model predicts.
+        ngrams: Character n-grams that have an embedding of their own.
+        vector_words: Words that only a file of pretrained vectors had. Their ids follow `words`.
+    """
+
+    words: tuple[str, ...]
+    word_texts: tuple[int, ...]
+    texts: int
+    lm_words: int
+    ngrams: tuple[str, ...] = ()
+    vector_words: tuple[str, ...] = ()
