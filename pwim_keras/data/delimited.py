@@ -20,6 +20,7 @@ from pwim_keras.data.wording import quoted
 from pwim_keras.errors import InputError
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma"}
+_SHEET_COLUMNS = 16_384  # Excel may end every row with this many empty cells
 _SAMPLE_CHARACTERS = 2**18
 # Hides a text's own carriage return from `csv`. No decoded file holds a lone surrogate.
 _INNER_RETURN = "\udc0d"
@@ -184,10 +185,12 @@ def _survey(text: TextFile, dialect: _Dialect) -> _Survey:
     survey = _Survey(Counter())
     separator = dialect.separator
     gap = re.escape(separator)
-    inside = r'(?:[^"\\]|\\.)*+' if dialect.quoting == "backslash" else r'(?:[^"]|"")*+'
-    wrapped_cell = re.compile(rf'(?:^|(?<={gap})) ?"{inside}"(?={gap}|[\r\n]|$)', re.DOTALL)
+    inside = r'(?:[^"\\]++|\\.)*+' if dialect.quoting == "backslash" else r'(?:[^"]++|"")*+'
+    wrapped_cell = re.compile(rf'{gap} ?"{inside}"(?={gap}|[\r\n]|$)', re.DOTALL)
     for line, cells, source in _records(text, dialect):
         width = len(cells)
+        if width > _SHEET_COLUMNS:
+            check_width(f"{text.name}, line {line}", width)
         while width and not cells[width - 1].strip():
             width -= 1
         if not width:
@@ -201,7 +204,9 @@ def _survey(text: TextFile, dialect: _Dialect) -> _Survey:
             raise cell_too_long(f"{text.name}, line {line}")
         if '"' not in whole:
             continue
-        if '"' in wrapped_cell.sub("", whole) or (separator == "\t" and _is_quotation(whole)):
+        if '"' in wrapped_cell.sub("", separator + whole) or (
+            separator == "\t" and _is_quotation(whole)
+        ):
             survey.bare += 1
         else:
             survey.wrapped += 1

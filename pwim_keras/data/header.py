@@ -27,7 +27,7 @@ def grid_table(
 ) -> Table:
     """`width` is that of the widest row; `description` says how the cells were split."""
     unit = "line" if format == "delimited" else "row"
-    filled = ((line, row) for line, row in grid if any(cell_text(c).strip() for c in row))
+    filled = ((line, row) for line, row in grid if any(map(str.strip, map(cell_text, row))))
     start = list(islice(filled, _SAMPLE_ROWS))
     if not start:
         raise InputError(f"{name} is empty. It needs a row for each pair of texts.")
@@ -141,6 +141,13 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool | None:
         vocabulary.label_key(cell) in map(vocabulary.label_key, column.values)
         for cell, column in columns
         if column.kind == "yes_no" or (cell, column) in classes
+    ):
+        return False
+    words = vocabulary.ENTAILMENT_LABELS
+    if any(
+        {vocabulary.plain(v) for v in [c, *column.values]} <= words
+        for c, column in columns
+        if column.values
     ):
         return False
     familiar = any(map(vocabulary.is_usual_name, names)) or bool(

@@ -122,8 +122,9 @@ class _Interpreter:
         return set(map(vocabulary.plain, self.names)) <= vocabulary.ENTAILMENT_LABELS
 
     def _yes_no(self) -> Reading:
-        if self.like and self.like.classes:
-            negative, positive = self.like.classes
+        trained = self.like.classes if self.like else ()
+        if trained and label_key(self.positive or trained[1]) == label_key(trained[1]):
+            negative, positive = trained
             index = {label_key(negative): 0.0, label_key(positive): 1.0}
             # Plain yes/no labels are safe only if they cannot be the two names, reversed.
             if index.keys() & self.names.keys() or None in map(as_yes_no, self.counts):

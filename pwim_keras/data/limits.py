@@ -15,6 +15,18 @@ MAX_LABELLED_CELLS = 50_000_000
 # Text packs about 3 to 1, and a table of repeated texts about 20 to 1.
 MAX_PACKING_RATIO = 100
 ALWAYS_UNPACKED_BYTES = 256 * 2**20
+# Only one byte or one tiny row, over and over, takes gzip this far; that is refused sooner.
+MAX_GZIP_RATIO = 500
+ALWAYS_GUNZIPPED_BYTES = 16 * 2**20
+
+
+def check_gunzipped_size(name: str, packed: int, unpacked: int) -> None:
+    cure = "If that is right, gunzip it."
+    if unpacked > max(ALWAYS_GUNZIPPED_BYTES, MAX_GZIP_RATIO * packed):
+        raise InputError(
+            f"{name} unpacks to more than {MAX_GZIP_RATIO} times its size, which is the limit. {cure}"
+        )
+    check_unpacked_size(name, packed, unpacked, cure)
 
 
 def check_unpacked_size(name: str, packed: int, unpacked: int, cure: str) -> None:

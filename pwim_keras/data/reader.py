@@ -47,6 +47,8 @@ def read_pairs(source: Any, *, like: Task | None = None, **options: Any) -> Pair
     if unknown := sorted(options.keys() - set(known)):
         raise InputError(f"Unknown option {unknown[0]!r}. Choose from {', '.join(known)}.")
     settings = ReadOptions(**options)
+    if like and settings.task not in (None, like.kind):
+        raise InputError(f"The training task is {like.kind}, not {settings.task}. Drop --task.")
     with open_table(source, settings) as table:
         limit = min(MAX_LABELLED_ROWS, MAX_LABELLED_CELLS // max(1, len(table.columns)))
         too_many = InputError(

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from pwim_keras.data.limits import check_unpacked_size
+from pwim_keras.data.limits import check_gunzipped_size
 from pwim_keras.errors import InputError
 
 CHUNK_BYTES = 2**20
@@ -66,6 +66,6 @@ def _unpack(file: BinaryIO, target: BinaryIO, name: str) -> None:
         with gzip.GzipFile(fileobj=file, mode="rb") as unpacked:
             while chunk := unpacked.read(CHUNK_BYTES):
                 target.write(chunk)
-                check_unpacked_size(name, packed, target.tell(), "If that is right, gunzip it.")
+                check_gunzipped_size(name, packed, target.tell())
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{name} is a damaged or cut-off gzip file. Copy it again.") from None

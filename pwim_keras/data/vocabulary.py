@@ -83,6 +83,7 @@ def as_number(text: str) -> float | None:
     if len(text) > 50:
         return None
     text = unicodedata.normalize("NFKC", text).replace("−", "-").removeprefix("'")
+    text = text.removesuffix("%").rstrip()
     if not _NUMBER.fullmatch(text):
         return None
     number = float(text.replace(",", "."))

@@ -55,8 +55,9 @@ def test_sts_layout_with_optional_sources_and_no_header(save, triples, tickets):
 
 def test_topic_that_both_texts_quote_is_no_text_even_if_it_never_repeats(triples):
     topics = ["New York", "Big Ben", "The Alps", "Lake Como"]
-    rows = [(f"I am off to see {t} today", f"{t} is where I am going", 1) for t in topics]
-    assert triples([(topic, *row) for topic, row in zip(topics, rows, strict=True)]) == rows
+    rows = [(f"I am off to see {t} today", f"{t} is where I am going", "Y") for t in topics]
+    read = triples([(topic, *row) for topic, row in zip(topics, rows, strict=True)])
+    assert read == [(a, b, 1) for a, b, _ in rows]
 
 
 def test_numbered_ids_named_like_texts_give_way_to_the_texts(save, triples, tickets):

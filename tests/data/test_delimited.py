@@ -117,6 +117,11 @@ def test_odd_label_in_the_first_row_is_not_taken_for_a_header(save, tickets):
         read_pairs(save([(*tickets[0][:2], "unsure"), *tickets[1:]]))
 
 
+def test_entailment_in_the_first_row_is_a_label_and_not_a_name(save):
+    rows = [("It broke", "It is broken", "entailment"), ("It broke", "Hello all", "neutral")]
+    assert read_pairs(save(rows)).labels.tolist() == [0, 1]
+
+
 def test_flags_override_the_dialect(save, triples):
     path = save('"a b":"c d":1\n"e f":"g h":0\n')
     assert triples(path, separator=":", quoting="none", header=True) == [('"e f"', '"g h"', 0)]

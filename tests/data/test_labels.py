@@ -66,6 +66,7 @@ def test_unlabelled_rows_are_reported_by_number():
         (["1,2", "4,75", "3"], "label", Task("similarity", low=1, high=5)),
         ([0.1, 0.9], "label", Task("similarity", low=0, high=1)),
         ([3, 55, 97, 40], "label", Task("similarity", low=0, high=100)),
+        (["85%", "5 %", "40%", "100%"], "label", Task("similarity", low=0, high=100)),
         ([0, 1, 2], "score", Task("similarity", low=0, high=2)),
         ([2, "0", 1.0], "label", Task("classes", ("0", "1", "2"))),
         (
@@ -117,6 +118,10 @@ def test_later_files_are_read_in_the_terms_of_the_first():
     classes, scale = Task("classes", ("c", "b", "a")), Task("similarity", low=0, high=5)
     assert read(["A", "c"], like=classes).labels.tolist() == [2, 0]
     assert read([2, 3], like=scale).task == scale
+    named = Task("binary", ("keep", "merge"))
+    assert read(["join", "split"], like=named, positive="join").labels.tolist() == [1, 0]
+    with pytest.raises(InputError, match="Drop --task"):
+        read([2, 3], like=scale, task="classes")
 
 
 @pytest.mark.parametrize(

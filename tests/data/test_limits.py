@@ -50,6 +50,11 @@ def test_too_many_rows_are_refused(monkeypatch, tickets):
         read_pairs(tickets)
 
 
+def test_gzip_of_one_byte_over_and_over_is_refused(save):
+    with pytest.raises(InputError, match="more than 500 times its size"):
+        read_pairs(save(gzip.compress(b"\n" * 20_000_000)))
+
+
 @pytest.mark.usefixtures("small_unpacking_limit")
 def test_gzip_that_unpacks_too_far_is_refused(save):
     with pytest.raises(InputError, match="unpacks to more than"):
