@@ -12,24 +12,33 @@ if TYPE_CHECKING:
     from pwim_keras.data.pairs import Pairs
     from pwim_keras.data.reader import read_pairs
     from pwim_keras.matcher import Matcher
+    from pwim_keras.search.hypermodel import HyperModel
+    from pwim_keras.serving.client import Client
+    from pwim_keras.serving.export import export
     from pwim_keras.training.api import train
 
 # Imported on first use, so that `pwim --help` does not wait for TensorFlow.
 _HOMES = {
+    "Client": "serving.client",
     "Config": "config",
+    "HyperModel": "search.hypermodel",
     "Matcher": "matcher",
     "Pairs": "data.pairs",
+    "export": "serving.export",
     "read_pairs": "data.reader",
     "train": "training.api",
 }
 
 __all__ = [
+    "Client",
     "Config",
+    "HyperModel",
     "InputError",
     "Matcher",
     "Pairs",
     "PwimError",
     "__version__",
+    "export",
     "layers",
     "read_pairs",
     "train",

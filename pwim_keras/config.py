@@ -113,13 +113,13 @@ class Config(BaseModel):
 
         A file may name the preset that it builds on, under the key `preset`.
         """
-        from_file = {} if file is None else _read_toml(Path(file))
+        from_file = {} if file is None else read_toml(Path(file))
         values = _preset(preset or from_file.get("preset", "default"))
         return _validate(values, {}).updated(file, **settings)
 
     def updated(self, file: str | Path | None, **settings: Any) -> "Config":
         """A copy with a TOML file's settings on top, and `settings` on top of those."""
-        from_file = {} if file is None else _read_toml(Path(file))
+        from_file = {} if file is None else read_toml(Path(file))
         from_file.pop("preset", None)
         origins = {key: f"{file}: " for key in from_file if key not in settings}
         return _validate({**self.model_dump(), **from_file, **settings}, origins)
@@ -142,15 +142,15 @@ def preset_names() -> list[str]:
 def _preset(name: str) -> dict[str, Any]:
     if name not in preset_names():
         raise InputError(f"there is no preset {name!r}. Choose from: {', '.join(preset_names())}.")
-    values = _read_toml(_PRESETS / f"{name}.toml")
+    values = read_toml(_PRESETS / f"{name}.toml")
     return {**_preset(values.pop("preset")), **values} if "preset" in values else values
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise InputError(f"cannot read the configuration {path}: {error.strerror}.") from None
+        raise InputError(f"cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
         raise InputError(f"{path} is not a TOML file: {error}.") from None
 

@@ -7,3 +7,7 @@ class PwimError(Exception):
 
 class InputError(PwimError, ValueError):
     """The user's input is wrong. The message names the cause and the cure; exit status 2."""
+
+
+class TrainingFailed(PwimError):
+    """These settings cannot be trained: the loss diverged, or the model does not fit in memory."""

@@ -8,10 +8,9 @@ import numpy as np
 
 from pwim_keras import runs
 from pwim_keras.config import Config
-from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.pairs import Pairs, paired_texts
 from pwim_keras.data.reader import read_pairs
 from pwim_keras.data.task import Task
-from pwim_keras.errors import InputError
 from pwim_keras.evaluation.metrics import measure
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.scorer import Scorer
@@ -60,12 +59,7 @@ class Matcher:
 
     def predict(self, texts_a: Iterable[str], texts_b: Iterable[str]) -> Predictions:
         """Each pair's score and label, its probabilities, and whether a text was cut."""
-        a, b = as_texts(texts_a, "texts_a"), as_texts(texts_b, "texts_b")
-        if len(a) != len(b):
-            raise InputError(
-                f"texts_a has {len(a):,} texts and texts_b has {len(b):,}. "
-                "Give one of each for every pair."
-            )
+        a, b = paired_texts(texts_a, texts_b)
         blocks = [(block["logits"], block["cut"]) for block in self._scorer.blocks(a, b)]
         logits, cut = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
         return self._run.decision.apply(self.task, logits, cut)
@@ -79,15 +73,3 @@ class Matcher:
         pairs = pairs.in_terms_of(self.task)
         predictions = self.predict(pairs.text_a, pairs.text_b)
         return measure(pairs, predictions) | {"cut": int(predictions.cut.sum())}
-
-
-def as_texts(texts: Iterable[str], name: str) -> list[str]:
-    if isinstance(texts, str | bytes):
-        raise InputError(f"{name} is one string. Give a list of texts, even for one.")
-    texts = list(texts)
-    for position, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise InputError(
-                f'{name}[{position}] is {text!r:.40}, not a string. Give "" for a missing text.'
-            )
-    return texts

@@ -1,6 +1,7 @@
 """The scoring graph: raw strings to logits, for Python and for the export alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from pwim_keras import runs
 from pwim_keras.chunks import in_chunks, unsort
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
+from pwim_keras.evaluation.predictions import Alignment
 from pwim_keras.model import build_network
 from pwim_keras.text.preprocessor import Encoded, Preprocessor
 from pwim_keras.vocabulary import Vocabulary
@@ -68,10 +70,26 @@ class Scorer:
             outputs = self._traced(to_tensor(text_a[block]), to_tensor(text_b[block]))
             yield {name: tensor.numpy() for name, tensor in outputs.items()}
 
+    def align(self, text_a: Sequence[str], text_b: Sequence[str]) -> list[Alignment]:
+        """The alignments of a few pairs, at least one."""
+        sentences = self.read(self.preprocessor.tokenizer.to_tensor([*text_a, *text_b]))
+        pairs, encoded = len(text_a), sentences.encoded
+        outputs = self._compare_at_once(sentences, tf.range(pairs), pairs + tf.range(pairs))
+        words = [word.decode() for word in encoded.words.numpy()]
+        tokens = [[words[row] for row in rows] for rows in encoded.tokens.to_list()]
+        grids = (outputs["cosine"].numpy(), outputs["aligned"].numpy() > 0)
+        return [
+            Alignment(a, b, cosine[: len(a), : len(b)], aligned[: len(a), : len(b)])
+            for a, b, cosine, aligned in zip(tokens[:pairs], tokens[pairs:], *grids, strict=True)
+        ]
+
     def score_pairs(self, text_a: tf.Tensor, text_b: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Each pair's `logits`, and whether it was `cut`."""
         texts, rows = tf.unique(tf.concat([text_a, text_b], axis=0))
-        pairs = tf.size(text_a)
-        return self.compare(self.read(texts), rows[:pairs], rows[pairs:])
+        sentences, (rows_a, rows_b) = self.read(texts), tf.split(rows, 2)
+        logits = self.compare(sentences, rows_a, rows_b, itemgetter("logits"), self.task.outputs)
+        cut = sentences.encoded.cut
+        return {"logits": logits, "cut": tf.gather(cut, rows_a) | tf.gather(cut, rows_b)}
 
     def read(self, texts: tf.Tensor) -> Sentences:
         encoded = self.preprocessor.encode(texts)
@@ -103,28 +121,26 @@ class Scorer:
         return unsort(vectors, order)
 
     def compare(
-        self, sentences: Sentences, rows_a: tf.Tensor, rows_b: tf.Tensor
-    ) -> dict[str, tf.Tensor]:
-        """`logits` and `cut` for these pairs of texts."""
+        self,
+        sentences: Sentences,
+        rows_a: tf.Tensor,
+        rows_b: tf.Tensor,
+        keep: Callable[[dict[str, tf.Tensor]], tf.Tensor],
+        width: int,
+    ) -> tf.Tensor:
+        """What `keep` makes of the comparer's outputs for these pairs: `(pairs, width)`."""
 
         def compare_some(pairs: tf.Tensor) -> tf.Tensor:
-            outputs = self.compare_at_once(
-                sentences, tf.gather(rows_a, pairs), tf.gather(rows_b, pairs)
-            )
-            return outputs["logits"]
+            some_a, some_b = tf.gather(rows_a, pairs), tf.gather(rows_b, pairs)
+            return keep(self._compare_at_once(sentences, some_a, some_b))
 
         lengths = _lengths(sentences.encoded)
         m, n = tf.gather(lengths, rows_a), tf.gather(lengths, rows_b)
         longer = tf.maximum(m, n)
         order = tf.argsort(longer * (2 * self.config.max_tokens + 1) + m - n, stable=True)
-        logits = in_chunks(compare_some, order, longer * longer, _CELLS, self.task.outputs)
-        cut = sentences.encoded.cut
-        return {
-            "cut": tf.gather(cut, rows_a) | tf.gather(cut, rows_b),
-            "logits": unsort(logits, order),
-        }
+        return unsort(in_chunks(compare_some, order, longer * longer, _CELLS, width), order)
 
-    def compare_at_once(
+    def _compare_at_once(
         self, sentences: Sentences, rows_a: tf.Tensor, rows_b: tf.Tensor
     ) -> dict[str, tf.Tensor]:
         """All the comparer's outputs for at least one pair, padded to the longest."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pwim_keras.cli.config_flags import add_config_flags, config_settings
 from pwim_keras.cli.data_flags import add_data_flags, read_data
+from pwim_keras.cli.device_flags import add_device_flags, devices
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
 from pwim_keras.data import sample
@@ -24,13 +25,13 @@ _CONSTANT = {"classes": "commonest class", "similarity": "always the mean"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "With no data flag, it trains on a small synthetic sample."
     add_data_flags(parser)
-    add = parser.add_argument_group("the run").add_argument
+    group = parser.add_argument_group("the run")
+    add = group.add_argument
     add("--out", metavar="RUN", help="the run folder (default: a new one under runs/)")
     add("--resume", action="store_true", help="continue the run in --out; repeat its other flags")
     add("--overwrite", action="store_true", help="replace the run in --out")
     add("--init", metavar="RUN", help="fine-tune this run, into a new one")
-    add("--devices", metavar="LIST", help="such as gpu:0,gpu:1 or cpu (default: every GPU)")
-    add("--memory-growth", action="store_true", help="take GPU memory as needed, not all at once")
+    add_device_flags(group)
     add("--no-tensorboard", action="store_true", help="write no TensorBoard logs")
     add("--profile", action="store_true", help="add a profiler trace of a few steps to the logs")
     add(
@@ -78,7 +79,7 @@ def _plan(args: argparse.Namespace) -> tuple["Job", bool]:
     options = Options(
         resume=args.resume,
         overwrite=args.overwrite,
-        devices=tuple(args.devices.split(",")) if args.devices else (),
+        devices=devices(args),
         memory_growth=args.memory_growth,
         tensorboard=not args.no_tensorboard,
         profile=args.profile,

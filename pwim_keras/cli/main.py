@@ -18,6 +18,9 @@ COMMANDS = {
     "inspect": "show how a file is read, and what would hurt training",
     "evaluate": "measure a trained run on labelled pairs",
     "score": "add a score and a label to every pair of a file",
+    "export": "write a run as the next version of a SavedModel for TF Serving",
+    "query": "score pairs on a TF Serving server, over gRPC",
+    "tune": "search for better settings with KerasTuner",
 }
 
 

@@ -1,10 +1,10 @@
 """`pwim score`."""
 
 import argparse
-import time
 from typing import TYPE_CHECKING
 
 from pwim_keras.cli.read_flags import add_read_flags, read_options
+from pwim_keras.cli.scored_rows import COLUMNS, ScoredRows
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
 from pwim_keras.data.rows import open_rows
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from pwim_keras.matcher import Matcher
 
 _ROWS_AT_ONCE = 2048
-_SECONDS_BETWEEN_LINES = 15
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,24 +47,15 @@ def run(args: argparse.Namespace) -> None:
 def _score_file(args: argparse.Namespace) -> None:
     with (
         open_rows(args.file, read_options(args)) as rows,
-        open_writer(args.out, rows, ["score", "label"]) as writer,
+        open_writer(args.out, rows, COLUMNS) as writer,
     ):
         for note in rows.notes:
             say(note)
         matcher = _load(args)
-        done, cut, last_line = 0, 0, time.monotonic()
+        scored = ScoredRows(writer)
         for batch in rows.batches(_ROWS_AT_ONCE):
-            predictions = matcher.predict(batch.text_a, batch.text_b)
-            # Through `str`, a float32 is written with the fewest digits that identify it.
-            scores = [float(str(score)) for score in predictions.score]
-            writer.write(batch.rows, [scores, predictions.label])
-            done, cut = done + len(batch.rows), cut + int(predictions.cut.sum())
-            if time.monotonic() - last_line >= _SECONDS_BETWEEN_LINES:
-                last_line = time.monotonic()
-                say(f"{done:,} rows so far")
-    say(f"Scored {done:,} rows, in the columns {' and '.join(writer.added_names)}.")
-    if cut:
-        say(f"{cut:,} pairs were cut at {matcher.config.max_tokens} tokens a text.")
+            scored.add(batch.rows, matcher.predict(batch.text_a, batch.text_b))
+    scored.report()
 
 
 def _load(args: argparse.Namespace) -> "Matcher":

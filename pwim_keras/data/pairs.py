@@ -1,6 +1,6 @@
 """Sentence pairs in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -62,3 +62,26 @@ class Pairs:
                 "Read them with `read_pairs(..., like=task)`."
             )
         return replace(self, labels=labels, task=task)
+
+
+def paired_texts(texts_a: Iterable[str], texts_b: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Two arguments of a scoring call, as lists of strings of one length."""
+    a, b = _as_texts(texts_a, "texts_a"), _as_texts(texts_b, "texts_b")
+    if len(a) != len(b):
+        raise InputError(
+            f"texts_a has {len(a):,} texts and texts_b has {len(b):,}. "
+            "Give one of each for every pair."
+        )
+    return a, b
+
+
+def _as_texts(texts: Iterable[str], name: str) -> list[str]:
+    if isinstance(texts, str | bytes):
+        raise InputError(f"{name} is one string. Give a list of texts, even for one.")
+    texts = list(texts)
+    for position, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise InputError(
+                f'{name}[{position}] is {text!r:.40}, not a string. Give "" for a missing text.'
+            )
+    return texts

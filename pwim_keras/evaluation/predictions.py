@@ -25,3 +25,13 @@ class Predictions:
     label: np.ndarray
     probabilities: np.ndarray
     cut: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """One pair's words. The arrays have a row for each of a's and a column for each of b's."""
+
+    tokens_a: list[str]
+    tokens_b: list[str]
+    cosine: np.ndarray
+    aligned: np.ndarray

@@ -10,6 +10,10 @@ from pwim_keras.layers.highway import Highway
 from pwim_keras.layers.open_embedding import OpenEmbedding
 from pwim_keras.layers.shapes import Shape, expect_axes
 
+# The expected maximum of about six standard normal values. Unless the bias takes it away, every
+# map starts near the top of tanh, all words have a cosine near 1, and little is learned.
+_TYPICAL_MAX = 1.25
+
 
 @keras.saving.register_keras_serializable("pwim_keras")
 class CharCNN(keras.layers.Layer):
@@ -38,7 +42,13 @@ class CharCNN(keras.layers.Layer):
         self.embedding = OpenEmbedding(known, char_dim, dtype=policy, name="embedding")
         self.widths = tuple(width for width, maps in enumerate(filters, start=1) if maps)
         self.convolutions = [
-            keras.layers.Dense(filters[width - 1], dtype=policy, name=f"width_{width}")
+            keras.layers.Dense(
+                filters[width - 1],
+                kernel_initializer="lecun_uniform",
+                bias_initializer=keras.initializers.Constant(-_TYPICAL_MAX),
+                dtype=policy,
+                name=f"width_{width}",
+            )
             for width in self.widths
         ]
         self.highway = Highway(dtype=policy, name="highway")

@@ -58,8 +58,10 @@ def train(
     """
     base = None if init is None else runs.open_run(init)
     chosen = choose_config(preset, config, base, settings)
-    train = _read(train, base.record.task if base else None)
-    dev, test = (None if source is None else _read(source, train.task) for source in (dev, test))
+    train = read_source(train, base.record.task if base else None)
+    dev, test = (
+        None if source is None else read_source(source, train.task) for source in (dev, test)
+    )
     data = prepare_data(chosen, train, dev, test)
     options = Options(resume, overwrite, tuple(devices), tensorboard=tensorboard)
     job = plan_job(chosen, data, unused_folder("run") if out is None else Path(out), options, base)
@@ -71,7 +73,7 @@ def train(
     return run_job(job, log)
 
 
-def _read(source: Any, like: Task | None) -> Pairs:
+def read_source(source: Any, like: Task | None) -> Pairs:
     if not isinstance(source, Pairs):
         return read_pairs(source, like=like)
     return source if like is None else source.in_terms_of(like)

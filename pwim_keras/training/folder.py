@@ -19,10 +19,6 @@ def claimed(job: Job) -> Iterator[runs.Record]:
     """Lock `job.out`, and yield the record of the run to resume there or a new one."""
     out = job.out
     check_folder(job)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make {out}: {error.strerror}. Give another --out.") from None
     with locked(out):
         record = check_folder(job)  # again, now that nobody else can change it
         for leftover in out.glob(f".*{atomic.PARTIAL_SUFFIX}"):
@@ -34,14 +30,17 @@ def claimed(job: Job) -> Iterator[runs.Record]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The system releases this lock when its process dies, so a kill leaves none behind."""
+    """Make the folder and lock it. The system releases the lock if the process is killed."""
     lock = FileLock(folder / _LOCK)
     try:
+        folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
     except Timeout:
         raise InputError(
             f"another process is writing {folder}. Wait for it, or give another --out."
         ) from None
+    except OSError as error:
+        raise InputError(f"cannot write {folder}: {error.strerror}. Give another --out.") from None
     try:
         yield
     finally:
@@ -52,7 +51,7 @@ def check_folder(job: Job) -> runs.Record | None:
     """Raise unless the job may write there. Returns the record of a run that it would resume."""
     out = job.out
     if not (out / runs.RECORD).exists():
-        if out.exists() and (not out.is_dir() or any(map(_is_users, out.iterdir()))):
+        if holds_user_files(out):
             raise InputError(f"{out} exists and is not a run. Give a new or empty folder as --out.")
         return None
     if job.options.overwrite:
@@ -94,5 +93,8 @@ def unused_folder(name: str) -> Path:
     return path
 
 
-def _is_users(path: Path) -> bool:
-    return path.name != _LOCK and path.suffix != atomic.PARTIAL_SUFFIX
+def holds_user_files(folder: Path) -> bool:
+    """Whether anything is there but what a kill at the very start could have left."""
+    if not folder.is_dir():
+        return folder.exists()
+    return any(p.name != _LOCK and p.suffix != atomic.PARTIAL_SUFFIX for p in folder.iterdir())

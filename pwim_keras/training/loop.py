@@ -10,7 +10,7 @@ import numpy as np
 
 from pwim_keras import runs
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.errors import InputError, PwimError
+from pwim_keras.errors import InputError, TrainingFailed
 from pwim_keras.evaluation.decision import fit_decision
 from pwim_keras.evaluation.metrics import OBJECTIVES, measure
 from pwim_keras.scorer import Scorer
@@ -184,7 +184,7 @@ class Loop:
 
     def _require_finite(self, finite: bool) -> None:
         if not finite:
-            raise PwimError(
+            raise TrainingFailed(
                 f"training diverged near step {self.progress.step + 1:,}: the loss is NaN or "
                 f"infinite. The last good checkpoint and best model, if any, stay in "
                 f"{self.job.out}. Train again with a lower --learning-rate."

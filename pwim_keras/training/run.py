@@ -1,18 +1,19 @@
 """A job from start to end: the folder, the loop, and the final figures."""
 
 import errno
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import tensorflow as tf
 
 from pwim_keras import runs
-from pwim_keras.errors import PwimError
+from pwim_keras.errors import PwimError, TrainingFailed
 from pwim_keras.evaluation.baselines import LexicalBaseline, constant_predictions
 from pwim_keras.evaluation.metrics import measure
 from pwim_keras.matcher import Matcher
 from pwim_keras.scorer import Scorer
 from pwim_keras.training import folder
+from pwim_keras.training.board import Board
 from pwim_keras.training.cluster import Cluster
 from pwim_keras.training.interruption import stop_requests
 from pwim_keras.training.job import Job, is_chief
@@ -21,11 +22,8 @@ from pwim_keras.training.observers import Observer
 from pwim_keras.training.start import Survey, survey_text
 
 
-def run_job(job: Job, observer: Observer, extra: Sequence[Observer] = ()) -> Matcher | None:
-    """Train, and return the best model. Workers other than the chief write nothing and get None.
-
-    `observer` hears everything; those in `extra` hear of steps and epochs.
-    """
+def run_job(job: Job, observer: Observer) -> Matcher | None:
+    """Train, and return the best model. Workers other than the chief write nothing and get None."""
     with ExitStack() as stack:
         stack.enter_context(_explained_failures(job))
         fresh = runs.Record(config=job.config, task=job.data.train.task, data=job.fingerprints)
@@ -36,14 +34,16 @@ def run_job(job: Job, observer: Observer, extra: Sequence[Observer] = ()) -> Mat
             return _finish(job, record, None, observer) if cluster.is_chief else None
 
         survey = survey_text(job)
-        observers = [observer, *extra]
-        loop = Loop(job, survey, cluster, record, observers)
+        observers = [observer]
         if cluster.is_chief:
             if not job.options.resume:
                 folder.clear(job.out)
             runs.write_start(job.out, record, survey.vocabulary)
-        _introduce(job, survey, loop, observer)
+            if job.options.tensorboard:
+                observers.append(Board(job, survey.vocabulary))
         try:
+            loop = Loop(job, survey, cluster, record, observers)
+            _introduce(job, survey, loop, observer)
             with stop_requests() as stop:
                 loop.restore()
                 if loop.progress.step:
@@ -128,7 +128,7 @@ def _explained_failures(job: Job) -> Iterator[None]:
         if "No space left" in error.message or "File too large" in error.message:
             raise full from error
         if isinstance(error, tf.errors.ResourceExhaustedError):
-            raise PwimError(
+            raise TrainingFailed(
                 f"out of memory. {kept}. Lower --batch-size or --max-tokens."
             ) from error
         if "ollective" in error.message or isinstance(error, tf.errors.UnavailableError):

@@ -1,0 +1,60 @@
+# Build the Dockerfile beside this file, push it, and put its name under `image`.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: pwim
+spec:
+  selector:
+    matchLabels: {app: pwim}
+  template:
+    metadata:
+      labels: {app: pwim}
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "8501"
+        prometheus.io/path: /monitoring/prometheus/metrics
+    spec:
+      containers:
+        - name: server
+          image: pwim-serving:1
+          ports:
+            - {name: grpc, containerPort: 8500}
+            - {name: rest, containerPort: 8501}
+          resources:
+            requests: {cpu: "2", memory: 1Gi}
+            limits: {memory: 2Gi}
+          # Metadata is there only once a version is loaded and warm. The status page would also
+          # answer 200 for a version that is still loading.
+          readinessProbe:
+            httpGet: {path: /v1/models/pwim/metadata, port: rest}
+            periodSeconds: 5
+          livenessProbe:
+            tcpSocket: {port: grpc}
+            initialDelaySeconds: 120
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: pwim
+spec:
+  selector: {app: pwim}
+  ports:
+    - {name: grpc, port: 8500, targetPort: grpc, appProtocol: grpc}
+    - {name: rest, port: 8501, targetPort: rest}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: pwim
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: pwim}
+  minReplicas: 2
+  maxReplicas: 10
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 70}

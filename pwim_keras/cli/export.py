@@ -1,0 +1,33 @@
+"""`pwim export`."""
+
+import argparse
+import os
+
+from pwim_keras.cli.startup import start_tensorflow
+from pwim_keras.cli.terminal import say, show
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run_folder", metavar="RUN", help="a folder that `pwim fit` wrote")
+    parser.add_argument(
+        "--to", metavar="DIR", required=True, help="the folder of versions that the server watches"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from pwim_keras.runs import open_run
+
+    if not open_run(args.run_folder).record.finished:
+        say(f"Warning: {args.run_folder} has not finished training. This is its best model so far.")
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # leave the GPUs to whoever is training
+    start_tensorflow(args.verbose)
+    from pwim_keras.serving.export import export
+
+    say("Exporting and checking; this takes up to a minute.")
+    result = export(args.run_folder, args.to)
+    loader = "TensorFlow's C++ loader"
+    if result.fallback is not None:
+        say(f"Warning: {loader} cannot run on this platform ({result.fallback}).")
+        loader = "Python's loader, which accepts more than a server does,"
+    say(f"Through {loader} the scores differ from the run's by at most {result.difference:.1e}.")
+    show(str(result.path))

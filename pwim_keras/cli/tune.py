@@ -1,0 +1,122 @@
+"""`pwim tune`."""
+
+import argparse
+import shlex
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+from pwim_keras.cli.config_flags import add_config_flags, config_settings
+from pwim_keras.cli.data_flags import add_data_flags, read_data
+from pwim_keras.cli.device_flags import add_device_flags, devices
+from pwim_keras.cli.startup import start_tensorflow
+from pwim_keras.cli.terminal import say, show, show_table
+from pwim_keras.errors import InputError, PwimError
+from pwim_keras.search.space import Algorithm, Space
+
+if TYPE_CHECKING:
+    from pwim_keras.config import Config
+    from pwim_keras.search.store import Result
+    from pwim_keras.search.trials import Trials
+
+_DEFAULT_TRIALS = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "To resume a search, or to give it more budget, run the command again."
+    add_data_flags(parser, test=False)
+    group = parser.add_argument_group("the search")
+    add = group.add_argument
+    add("--out", metavar="DIR", required=True, help="the folder for the trials and best.toml")
+    add("--space", metavar="FILE", help="a TOML file of what to vary (default: a general one)")
+    add("--algorithm", choices=get_args(Algorithm), help="(default: the space's, else bayesian)")
+    add("--max-trials", type=int, metavar="N", help="in all (default: 20, unless --minutes is set)")
+    add("--minutes", type=float, metavar="N", help="stop after this long; the first trial finishes")
+    add_device_flags(group)
+    add_config_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from pwim_keras.search import store
+    from pwim_keras.training.folder import locked
+
+    started = time.monotonic()
+    trials, space = _plan(args)
+    algorithm = args.algorithm or space.algorithm
+    identity = {
+        **trials.fingerprints,
+        **trials.base.model_dump(),
+        "space": space.model_dump()["space"],
+        "algorithm": algorithm,
+    }
+    resumed = store.check_search(trials.out, identity)
+    start_tensorflow(args.verbose)
+    from pwim_keras.search.tuner import Budget, is_worker, search
+
+    def report(result: "Result") -> None:
+        outcome = f"failed: {result.failure or 'no dev figure yet'}"
+        if result.score is not None:
+            outcome = f"dev {trials.objective} {result.score:.4f} by epoch {result.epochs}"
+        settings = ", ".join(f"{name} {_value(result.config, name)}" for name in space.varied)
+        say(f"Trial {result.path.name} ({settings}): {outcome}")
+
+    deadline = None if args.minutes is None else started + 60 * args.minutes
+    budget = Budget(args.max_trials or (None if args.minutes else _DEFAULT_TRIALS), deadline)
+    with ExitStack() as stack:
+        if not is_worker():
+            stack.enter_context(locked(trials.out))
+            store.write_search(trials.out, identity)
+            stack.callback(_show_ranking, trials, space)  # after an interruption too
+            say(f"{'Resuming' if resumed else 'Starting'} a {algorithm} search in {trials.out}.")
+        search(trials, space, algorithm, budget, report, say)
+    if not is_worker() and not (trials.out / store.BEST).exists():
+        raise PwimError("no trial reached a dev figure.")
+
+
+def _plan(args: argparse.Namespace) -> tuple["Trials", Space]:
+    from pwim_keras.search.trials import Trials
+    from pwim_keras.training.job import Options, choose_config, prepare_data
+
+    if any(limit is not None and not limit > 0 for limit in (args.max_trials, args.minutes)):
+        raise InputError("--max-trials and --minutes must be above 0.")
+    space, settings = Space.load(args.space), config_settings(args)
+    base = choose_config(args.preset or space.preset, args.config, None, settings)
+    # A flag fixes its setting, so the search leaves that one alone.
+    space.space = {name: values for name, values in space.space.items() if name not in settings}
+    space.check(base)
+    pairs = read_data(args)
+    if pairs is None:
+        raise InputError("there is nothing to tune on. Add --train FILE or --corpus NAME.")
+    data = prepare_data(base, pairs[0], pairs[1], None)
+    for line in (*data.notes, *(f"Warning: {warning}" for warning in data.warnings)):
+        say(line)
+    options = Options(devices=devices(args), memory_growth=args.memory_growth)
+    return Trials(base, data, Path(args.out), options), space
+
+
+def _show_ranking(trials: "Trials", space: Space) -> None:
+    from pwim_keras.cli.figures import title
+    from pwim_keras.search import store
+
+    results = store.ranked_results(trials.out, trials.objective)
+    if not results or results[0].score is None:
+        return
+    store.write_best(trials.out, results[0], trials.objective)
+    rows = (
+        [
+            result.path.name,
+            ("failed" if result.failure else "") if result.score is None else f"{result.score:.4f}",
+            str(result.epochs),
+            *(_value(result.config, name) for name in space.varied),
+        ]
+        for result in results
+    )
+    show_table(["trial", f"dev {title(trials.objective)}", "epochs", *space.varied], rows)
+    best = shlex.quote(str(trials.out / store.BEST))
+    show(f"\nThe best trial is the run {results[0].path}. To train it again: --config {best}")
+
+
+def _value(config: "Config", name: str) -> str:
+    value = getattr(config, name)
+    return ",".join(map(str, value)) or "none" if isinstance(value, tuple) else str(value)

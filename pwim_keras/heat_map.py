@@ -1,0 +1,52 @@
+"""A picture of one pair's alignment."""
+
+import io
+import warnings
+
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+
+from pwim_keras.evaluation.predictions import Alignment
+
+_LONGEST_LABEL = 18
+# Matplotlib's own font has no Chinese, Japanese, Thai or emoji. Those of these that are installed
+# fill in.
+_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Noto Sans Thai", "Noto Emoji", "Arial Unicode MS")
+
+
+def heat_map(alignment: Alignment, title: str, format: str = "png") -> bytes:
+    """The cosine of every word pair in context, with a ring on the pairs that focus chose."""
+    rows, columns = alignment.cosine.shape
+    cell = min(0.28, 12 / max(rows, columns, 1))
+    size = (max(columns * cell + 2.4, 4), max(rows * cell + 1.7, 2.6))
+    figure = Figure(figsize=size, layout="constrained")
+    axes = figure.subplots()
+    axes.set_title(title, fontsize=10, parse_math=False)
+    if rows and columns:
+        image = axes.imshow(alignment.cosine, cmap="Blues", vmin=0, vmax=1)
+        figure.colorbar(image, label="cosine", shrink=0.8)
+        chosen_rows, chosen_columns = np.nonzero(alignment.aligned)
+        ring = {"facecolors": "none", "edgecolors": "darkorange", "linewidths": 1.6}
+        axes.scatter(chosen_columns, chosen_rows, s=(cell * 40) ** 2, **ring)
+    installed = set(font_manager.get_font_names())
+    text = {
+        "fontfamily": [name for name in _FONTS if name in installed],
+        "fontsize": min(9, cell * 55),
+        "parse_math": False,
+    }
+    axes.set_yticks(range(rows), _labels(alignment.tokens_a), **text)
+    slanted = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(columns), _labels(alignment.tokens_b), **slanted, **text)
+    picture = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(picture, format=format, dpi=100)
+    return picture.getvalue()
+
+
+def _labels(tokens: list[str]) -> list[str]:
+    return [
+        token if len(token) <= _LONGEST_LABEL else token[: _LONGEST_LABEL - 1] + "…"
+        for token in tokens
+    ]

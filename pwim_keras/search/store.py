@@ -1,0 +1,89 @@
+"""A search folder: what is being searched, and a run folder for each configuration tried.
+
+The run folders are the only memory. KerasTuner's own project files are not kept, because they are
+not written atomically and are reused without a word after the space or the data has changed. A
+resumed search starts its oracle afresh from the same seed and answers from the stored runs.
+"""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pwim_keras import atomic, runs
+from pwim_keras.config import Config
+from pwim_keras.errors import InputError
+from pwim_keras.training.folder import holds_user_files
+
+FORMAT = 1
+RECORD, BEST, TRIALS, FAILURE = "search.json", "best.toml", "trials", "failure.txt"
+DEFAULT_TRIAL = "default"
+
+
+@dataclass(frozen=True)
+class Result:
+    """A trial as far as it has run. `score` is its best dev figure, if it has one."""
+
+    path: Path
+    config: Config
+    score: float | None
+    epochs: int
+    finished: bool
+    failure: str | None
+
+
+def trial_folder(search: Path, config: Config, base: Config) -> Path:
+    name = hashlib.sha256(config.model_dump_json().encode()).hexdigest()[:8]
+    return search / TRIALS / (DEFAULT_TRIAL if config == base else name)
+
+
+def read_result(path: Path, objective: str, until_epoch: int | None = None) -> Result | None:
+    if not (path / runs.RECORD).exists():
+        return None
+    record = runs.read_record(path)
+    history = [e for e in record.history if until_epoch is None or e["epoch"] <= until_epoch]
+    failure = (path / FAILURE).read_text("utf-8") if (path / FAILURE).exists() else None
+    score = None if failure else max((e["dev"][objective] for e in history), default=None)
+    epochs = history[-1]["epoch"] if history else 0
+    return Result(path, record.config, score, epochs, record.finished, failure)
+
+
+def ranked_results(search: Path, objective: str) -> list[Result]:
+    """Best first. The default wins a tie, and trials without a score come last."""
+    results = (read_result(path, objective) for path in sorted((search / TRIALS).glob("*")))
+    return sorted(
+        filter(None, results),
+        key=lambda r: (r.score is None, -(r.score or 0), r.path.name != DEFAULT_TRIAL),
+    )
+
+
+def write_best(search: Path, best: Result, objective: str) -> None:
+    header = (
+        f"# Trial {best.path.name}, dev {objective} {best.score:.4f}. For `pwim fit --config`.\n"
+    )
+    atomic.write_text(search / BEST, header + best.config.to_toml())
+
+
+def check_search(search: Path, identity: dict[str, Any]) -> bool:
+    """Raise unless `search` is new or holds this very search. Returns whether it holds one."""
+    if not (search / RECORD).exists():
+        if holds_user_files(search):
+            raise InputError(f"{search} exists and is not a search. Give a new or empty --out.")
+        return False
+    with runs.reading(search / RECORD):
+        stored = json.loads((search / RECORD).read_bytes())
+        is_newer, before = stored["format"] > FORMAT, stored["search"]
+    if is_newer:
+        raise InputError(f"{search} was written by a newer pwim-keras. Upgrade pwim-keras.")
+    now = json.loads(json.dumps(identity))
+    if changed := [key for key in {**before, **now} if before.get(key) != now.get(key)]:
+        raise InputError(
+            f"{search} holds another search; these changed: {', '.join(changed)}. "
+            "Repeat the first command to resume it, or give another --out."
+        )
+    return True
+
+
+def write_search(search: Path, identity: dict[str, Any]) -> None:
+    atomic.write_text(search / RECORD, json.dumps({"format": FORMAT, "search": identity}, indent=1))

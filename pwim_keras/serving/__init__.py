@@ -1,0 +1,1 @@
+"""The export for TF Serving, its checks, and the gRPC client."""

@@ -1,0 +1,115 @@
+"""From a run to the next numbered version of a SavedModel."""
+
+import os
+import shutil
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from tensorflow_serving.apis import prediction_log_pb2
+
+from pwim_keras import runs
+from pwim_keras.atomic import PARTIAL_SUFFIX
+from pwim_keras.errors import InputError, PwimError
+from pwim_keras.matcher import Matcher
+from pwim_keras.scorer import Scorer
+from pwim_keras.serving import verification
+from pwim_keras.serving.probes import PAIRS, probe_requests
+from pwim_keras.serving.signatures import build_archive
+
+TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True)
+class Export:
+    """A published version.
+
+    Attributes:
+        difference: The largest gap between its scores and `Matcher`'s, on the probe pairs.
+        fallback: Why Python's loader checked it, or None if the C++ loader did.
+    """
+
+    path: Path
+    difference: float
+    fallback: str | None
+
+
+def export(run: str | Path, to: str | Path) -> Export:
+    """Check the model of `run` as a server would load it, and publish it as `to/<next version>`.
+
+    Raises `PwimError`, and publishes nothing, if a check fails.
+    """
+    opened, base = runs.open_run(run), Path(to)
+    if (base / "saved_model.pb").exists():
+        raise InputError(f"{base} is itself a version. Give --to the folder that holds versions.")
+    # A server loads the highest number within a second, whole or not, and ignores other names.
+    staging = base / f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}"
+    try:
+        staging.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"cannot write in {base}: {error.strerror}. Give another --to.") from None
+    try:
+        # A GPU's rounding differs from that of the CPU which checks the export.
+        with tf.device("CPU"):
+            scorer = Scorer.of_run(opened)
+            build_archive(scorer, opened.decision).write_out(str(staging), verbose=False)
+            _write_warm_up(staging)
+            difference, fallback = _verify(staging, Matcher(opened, scorer))
+        return Export(_publish(staging), difference, fallback)
+    except tf.errors.OpError as error:
+        raise PwimError(f"the export failed, and nothing was published: {error.message}") from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _write_warm_up(staging: Path) -> None:
+    (staging / "assets.extra").mkdir()
+    with tf.io.TFRecordWriter(str(staging / "assets.extra/tf_serving_warmup_requests")) as writer:
+        for signature, inputs in probe_requests():
+            # A server with batching on sends warm-up through its batcher, which refuses inputs of
+            # unequal length, and one refused record fails the whole load.
+            size = min(map(len, inputs.values()))
+            log = prediction_log_pb2.PredictionLog()
+            log.predict_log.request.model_spec.signature_name = signature
+            for name, texts in inputs.items():
+                log.predict_log.request.inputs[name].CopyFrom(tf.make_tensor_proto(texts[:size]))
+            writer.write(log.SerializeToString())
+
+
+def _verify(staging: Path, matcher: Matcher) -> tuple[float, str | None]:
+    if ops := verification.unservable_ops(staging):
+        raise PwimError(
+            f"a stock server cannot run {', '.join(sorted(ops))}, so nothing was published."
+        )
+    fallback = None
+    try:
+        results = verification.run_natively(staging, probe_requests())
+    except verification.LoaderUnavailable as error:
+        fallback, results = str(error), verification.run_in_python(staging, probe_requests())
+    expected = matcher.score(*zip(*PAIRS, strict=True))
+    difference = float(np.abs(results[0] - expected).max())
+    # float32 cannot hold a similarity out of 100 to five decimals.
+    allowed = TOLERANCE * max(1, abs(matcher.task.low), abs(matcher.task.high))
+    if not (difference <= allowed and all(np.isfinite(result).all() for result in results)):
+        raise PwimError(
+            f"the export's scores differ from Python's by {difference:.1e}, so nothing was "
+            "published."
+        )
+    return difference, fallback
+
+
+def _publish(staging: Path) -> Path:
+    for file in filter(Path.is_file, staging.rglob("*")):
+        with file.open("rb+") as stream:
+            os.fsync(stream.fileno())
+    while True:
+        names = [path.name for path in staging.parent.iterdir()]
+        taken = [int(name) for name in names if name.isascii() and name.isdigit()]
+        version = staging.with_name(str(max(taken, default=0) + 1))
+        try:
+            return staging.rename(version)
+        except OSError:
+            if not version.exists():  # else another export took the number first
+                raise

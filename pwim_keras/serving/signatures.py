@@ -1,0 +1,122 @@
+"""What an export answers to. These names and shapes are public."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from pwim_keras.evaluation.decision import Decision
+from pwim_keras.scorer import Scorer
+
+Outputs = dict[str, tf.Tensor]
+
+# Stands in for a feature that a tf.Example lacks. The tokenizer reads it as empty text.
+_ABSENT = "\0"
+
+
+class Signature(NamedTuple):
+    """Every input is a vector of strings."""
+
+    function: Callable[..., Outputs]
+    inputs: tuple[str, ...]
+
+
+def build_archive(scorer: Scorer, decision: Decision) -> keras.export.ExportArchive:
+    # Variables that only a `tf.Module` reaches load in Python, but not in the server's C++ loader.
+    archive = keras.export.ExportArchive()
+    archive.track(scorer.preprocessor)
+    archive.track(scorer.network.model)
+    for name, (function, inputs) in _signatures(scorer, decision).items():
+        specs = [tf.TensorSpec([None], tf.string, name=each) for each in inputs]
+        archive.add_endpoint(name, function, input_signature=specs)
+    return archive
+
+
+def _signatures(scorer: Scorer, decision: Decision) -> dict[str, Signature]:
+    strings = tf.TensorSpec([None], tf.string)
+
+    @tf.function(input_signature=[strings, strings], autograph=False)
+    def score(text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
+        outputs = scorer.score_pairs(text_a, text_b)
+        return {**_decide(scorer, decision, outputs["logits"]), "cut": outputs["cut"]}
+
+    def pairs(text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
+        return score(_same_length(text_a, text_b), text_b)
+
+    def rank(query: tf.Tensor, candidates: tf.Tensor) -> Outputs:
+        query = _require(query, tf.equal(tf.size(query), 1), "query must hold one text, not", query)
+        # The scorer encodes a repeated text once. Clipping first keeps the copies small.
+        query = tf.strings.substr(query, 0, scorer.preprocessor.tokenizer.max_bytes + 1)
+        return score(tf.tile(query, tf.shape(candidates)), candidates)
+
+    def from_examples(examples: tf.Tensor) -> Outputs:
+        text = tf.io.FixedLenFeature([], tf.string, default_value=_ABSENT)
+        parsed = tf.io.parse_example(examples, {"text_a": text, "text_b": text})
+        a, b = parsed["text_a"], parsed["text_b"]
+        return {**score(a, b), "missing": tf.equal(a, _ABSENT) | tf.equal(b, _ABSENT)}
+
+    def align(text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
+        return _align(scorer, _same_length(text_a, text_b), text_b)
+
+    return {
+        "serving_default": Signature(pairs, ("text_a", "text_b")),
+        "rank": Signature(rank, ("query", "candidates")),
+        "examples": Signature(from_examples, ("examples",)),
+        "align": Signature(align, ("text_a", "text_b")),
+    }
+
+
+def _decide(scorer: Scorer, decision: Decision, logits: tf.Tensor) -> Outputs:
+    """`Decision.apply`, in the graph."""
+    task = scorer.task
+    calibrated = tf.cast(logits, tf.float64) * decision.scale + decision.bias
+    probabilities = tf.cast(tf.nn.softmax(calibrated), tf.float32)
+    if task.yes_no:
+        score = probabilities[:, 1]
+        label = tf.cast(score >= decision.threshold, tf.int64)
+    elif task.kind == "classes":
+        score = tf.reduce_max(probabilities, axis=1)
+        label = tf.gather(task.classes, tf.argmax(probabilities, axis=1))
+    else:
+        score = tf.reduce_sum(probabilities * task.grades, axis=1)
+        score = tf.clip_by_value(score, task.low, task.high)
+        label = tf.cast(tf.round(score), tf.int64)
+    return {"score": score, "label": label, "probabilities": probabilities}
+
+
+def _align(scorer: Scorer, text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
+    """Every output is `max_tokens` wide, so no request's shape depends on another's."""
+    width, pairs = scorer.config.max_tokens, tf.size(text_a)
+    sentences = scorer.read(tf.concat([text_a, text_b], axis=0))
+
+    def best_partners(outputs: Outputs) -> tf.Tensor:
+        cosine = tf.where(outputs["aligned"] > 0, outputs["cosine"], -2.0)
+        best = tf.reduce_max(cosine, axis=2)
+        # Counted from 1 here, so that padding with zeros means "no partner".
+        found = tf.stack([tf.cast(tf.argmax(cosine, axis=2) + 1, tf.float32), best], axis=1)
+        found = tf.where((best > -2.0)[:, None], found, 0.0)
+        found = tf.pad(found, [[0, 0], [0, 0], [0, width - tf.shape(best)[1]]])
+        return tf.reshape(found, [-1, 2 * width])
+
+    rows = tf.range(pairs)
+    found = scorer.compare(sentences, rows, pairs + rows, best_partners, 2 * width)
+    encoded = sentences.encoded
+    tokens = tf.gather(encoded.words, encoded.tokens.to_tensor(shape=[None, width]))
+    return {
+        "tokens_a": tokens[:pairs],
+        "tokens_b": tokens[pairs:],
+        "partner": tf.cast(found[:, :width], tf.int32) - 1,
+        "cosine": found[:, width:],
+    }
+
+
+def _same_length(text_a: tf.Tensor, text_b: tf.Tensor) -> tf.Tensor:
+    message = "text_a and text_b must hold the same number of texts, not"
+    return _require(text_a, tf.equal(tf.size(text_a), tf.size(text_b)), message, text_a, text_b)
+
+
+def _require(value: tf.Tensor, condition: tf.Tensor, message: str, *sized: tf.Tensor) -> tf.Tensor:
+    check = tf.raw_ops.Assert(condition=condition, data=[message, *map(tf.size, sized)])
+    with tf.control_dependencies([check]):
+        return tf.identity(value)

@@ -1,0 +1,90 @@
+"""The checks that an export passes before it gets a version number."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
+
+from pwim_keras.errors import PwimError
+from pwim_keras.serving import native_loader
+from pwim_keras.serving.probes import Request
+
+# A stock server links TensorFlow's core ops, and a few of tensorflow-text's.
+_LINKED_TEXT_OPS = {"CaseFoldUTF8", "NormalizeUTF8"}
+# Core ops that it cannot run all the same: XLA is off, a CPU has no cuDNN, and there is no Python.
+_UNSERVABLE = ("Xla", "_Xla", "Cudnn", "PyFunc", "EagerPyFunc")
+
+
+class LoaderUnavailable(PwimError):
+    """This platform's TensorFlow has no C++ libraries that can be loaded on their own."""
+
+
+def read_meta_graph(export: Path) -> meta_graph_pb2.MetaGraphDef:
+    saved = saved_model_pb2.SavedModel.FromString((export / "saved_model.pb").read_bytes())
+    return saved.meta_graphs[0]
+
+
+def unservable_ops(export: Path) -> set[str]:
+    graph = read_meta_graph(export).graph_def
+    functions = graph.library.function
+    nodes = [*graph.node, *(node for function in functions for node in function.node_def)]
+    found = {
+        node.op
+        for node in nodes
+        if node.op.startswith(_UNSERVABLE)
+        or not (hasattr(tf.raw_ops, node.op) or node.op in _LINKED_TEXT_OPS)
+    }
+    for item in (*nodes, *functions):
+        if "_XlaMustCompile" in item.attr and item.attr["_XlaMustCompile"].b:
+            found.add("a function compiled with XLA")
+    return found
+
+
+def run_natively(
+    export: Path, requests: Sequence[Request], python: str = sys.executable
+) -> list[np.ndarray]:
+    """Each request's float output, flat, from the C++ libraries that `python` has installed."""
+    signatures = read_meta_graph(export).signature_def
+    calls = [
+        {
+            "inputs": {
+                signatures[name].inputs[key].name: [text.hex() for text in texts]
+                for key, texts in inputs.items()
+            },
+            "output": signatures[name].outputs[_float_output(name)].name,
+        }
+        for name, inputs in requests
+    ]
+    done = subprocess.run(
+        [python, "-P", native_loader.__file__],
+        input=json.dumps({"export": str(export), "calls": calls}),
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env={**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": "-1"},
+    )
+    cause = done.stderr.strip()[-600:] or f"exit status {done.returncode}"
+    if done.returncode == native_loader.UNAVAILABLE:
+        raise LoaderUnavailable(cause)
+    if done.returncode:
+        raise PwimError(f"TensorFlow's C++ loader refused the export: {cause}")
+    return [np.array(values, np.float32) for values in json.loads(done.stdout.splitlines()[-1])]
+
+
+def run_in_python(export: Path, requests: Sequence[Request]) -> list[np.ndarray]:
+    loaded = tf.saved_model.load(str(export))
+    results = []
+    for name, inputs in requests:
+        tensors = {key: tf.constant(texts, tf.string) for key, texts in inputs.items()}
+        results.append(loaded.signatures[name](**tensors)[_float_output(name)].numpy().ravel())
+    return results
+
+
+def _float_output(signature: str) -> str:
+    return "cosine" if signature == "align" else "score"
