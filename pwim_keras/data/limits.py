@@ -24,7 +24,8 @@ def check_gunzipped_size(name: str, packed: int, unpacked: int) -> None:
     cure = "If that is right, gunzip it."
     if unpacked > max(ALWAYS_GUNZIPPED_BYTES, MAX_GZIP_RATIO * packed):
         raise InputError(
-            f"{name} unpacks to more than {MAX_GZIP_RATIO} times its size, which is the limit. {cure}"
+            f"{name} unpacks to more than {MAX_GZIP_RATIO} times its size, which is the limit. "
+            + cure
         )
     check_unpacked_size(name, packed, unpacked, cure)
 
