@@ -53,7 +53,7 @@ class Config(BaseModel):
     context_units: _Size = Field(96, description="units a direction in the shared BiLSTM")
     scale_cube: bool = Field(True, description="divide distances and dot products by √width")
     lexical: bool = Field(True, description="add lexical channels and coverage summaries")
-    word_traits: _SizeOrOff = Field(2, description="learned channels for each word, with lexical")
+    word_traits: _Size = Field(2, description="learned channels for each word, with lexical")
     conv_filters: tuple[_Size, ...] = Field(
         (32, 48, 64), description="maps of each ConvNet block; none leaves the ConvNet out"
     )
@@ -72,13 +72,13 @@ class Config(BaseModel):
     # Training
     loss: Literal["cross-entropy", "hinge"] = Field("cross-entropy", description="the pair loss")
     optimizer: Literal["adam", "rmsprop"] = Field("adam", description="the optimizer")
-    learning_rate: float = Field(1e-3, gt=0, description="the highest learning rate")
+    learning_rate: float = Field(2e-3, gt=0, description="the highest learning rate")
     schedule: Literal["cosine", "constant"] = Field(
         "cosine", description="warm up and decay along a cosine, or hold the rate"
     )
     clip_norm: float = Field(5.0, ge=0, description="limit on the gradient's norm; 0 for none")
     dropout: _Rate = Field(0.2, description="share of units dropped in training")
-    word_dropout: _Rate = Field(0.2, description="share of whole words dropped in training")
+    word_dropout: _Rate = Field(0.1, description="share of whole words dropped in training")
     batch_size: int = Field(32, ge=1, description="pairs a step, over all devices")
     epochs: int | None = Field(
         None, ge=1, description="the most passes over the data (default: by its size)"

@@ -13,6 +13,7 @@ from pwim_keras.config import Config
 from pwim_keras.data.task import Task
 from pwim_keras.layers.coverage import Coverage
 from pwim_keras.layers.lexical_match import LexicalMatch
+from pwim_keras.layers.soft_coverage import SoftCoverage
 from pwim_keras.layers.word_channels import WordChannels
 from pwim_keras.text.preprocessor import SPELLING_WIDTH
 from pwim_keras.vocabulary import FIRST_NGRAM, Vocabulary
@@ -130,39 +131,39 @@ def _comparer(config: Config, task: Task, vector_width: int) -> keras.Model:
     cosine = cube[..., layers.PairwiseInteraction.SUM_COSINE]
     cube, aligned = layers.SimilarityFocus(name="focus")(cube)  # (batch, m, n, 13)
 
-    sided = 0
+    sided, summaries = 0, {}
     if config.lexical:
         matches = LexicalMatch(name="lexical_match")(*both("tokens"), *both("spelling"))
-        coverage = Coverage(symmetric, name="coverage")(matches, *both("facts"), *real)
-        traits = both("facts")
-        if config.word_traits:
-            learned = keras.layers.Dense(config.word_traits, "tanh", dtype="float32", name="traits")
-            traits = [
-                ops.concatenate([facts, learned(states)], axis=-1)
-                for facts, states in zip(traits, both("states"), strict=True)
-            ]
-        channels = WordChannels(name="word_channels")(
-            matches, aligned, *both("vectors"), *traits, *real
-        )
+        word_cosine = keras.layers.Dot(-1, normalize=True, dtype="float32")(both("vectors"))
+        learned = keras.layers.Dense(config.word_traits, "tanh", dtype="float32", name="traits")
+        traits = [
+            ops.concatenate([facts, learned(states)], axis=-1)  # (batch, time, traits)
+            for facts, states in zip(both("facts"), both("states"), strict=True)
+        ]
+        channels = WordChannels(name="word_channels")(matches, aligned, word_cosine, *traits, *real)
         cube, sided = ops.concatenate([cube, channels], axis=-1), traits[0].shape[-1] + 1
+        cosines = ops.stack([cosine, word_cosine], axis=-1)
+        summaries = {
+            "lexical_path": Coverage(symmetric, name="coverage")(matches, *both("facts"), *real),
+            "soft_path": SoftCoverage(symmetric, name="soft_coverage")(cosines, *traits, *real),
+        }
 
     pooled = layers.ConvNet(
         config.conv_filters, config.mean_pool, symmetric, sided, name="conv_net"
     )(cube, *real)  # (batch, maps)
     pooled = keras.layers.Dropout(config.dropout)(pooled)
-    if config.lexical:
-        pooled = keras.layers.Concatenate()([pooled, coverage])
+    if summaries:
+        pooled = keras.layers.Concatenate()([pooled, *summaries.values()])
     hidden = keras.layers.Dense(config.dense_units, "relu", name="hidden")(pooled)
-    # With a linear path the network starts silent, and learns what that path gets wrong.
-    start = "zeros" if config.lexical else "glorot_uniform"
+    # Beside linear paths the network starts silent, and learns what they get wrong.
+    start = "zeros" if summaries else "glorot_uniform"
     logits = keras.layers.Dense(
         task.outputs, kernel_initializer=start, dtype="float32", name="output"
     )(hidden)
-    outputs = {"aligned": aligned, "cosine": cosine}
-    if config.lexical:
-        logits += keras.layers.Dense(task.outputs, dtype="float32", name="linear_path")(coverage)
-        outputs["coverage"] = coverage
-    return keras.Model(inputs, {"logits": logits, **outputs}, name="comparer")
+    for name, summary in summaries.items():
+        logits += keras.layers.Dense(task.outputs, dtype="float32", name=name)(summary)
+    outputs = {"logits": logits, "aligned": aligned, "cosine": cosine}
+    return keras.Model(inputs, outputs, name="comparer")
 
 
 def _input(name: str) -> KerasTensor:

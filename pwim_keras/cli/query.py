@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pwim_keras.cli.read_flags import add_read_flags, read_options
 from pwim_keras.cli.scored_rows import COLUMNS, ScoredRows
 from pwim_keras.cli.startup import start_tensorflow
-from pwim_keras.cli.terminal import say, show
+from pwim_keras.cli.terminal import show
 from pwim_keras.data.rows import open_rows
 from pwim_keras.data.writer import open_writer
 from pwim_keras.errors import InputError, PwimError
@@ -69,9 +69,7 @@ def _query_file(args: argparse.Namespace) -> None:
         open_writer(args.out, rows, COLUMNS) as writer,
         _connect(args) as client,
     ):
-        for note in rows.notes:
-            say(note)
-        scored = ScoredRows(writer)
+        scored = ScoredRows(rows, writer)
         to_send, to_write = tee(rows.batches(args.batch_size))
         try:
             for answer in client.stream((batch.text_a, batch.text_b) for batch in to_send):

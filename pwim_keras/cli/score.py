@@ -49,10 +49,7 @@ def _score_file(args: argparse.Namespace) -> None:
         open_rows(args.file, read_options(args)) as rows,
         open_writer(args.out, rows, COLUMNS) as writer,
     ):
-        for note in rows.notes:
-            say(note)
-        matcher = _load(args)
-        scored = ScoredRows(writer)
+        scored, matcher = ScoredRows(rows, writer), _load(args)
         for batch in rows.batches(_ROWS_AT_ONCE):
             scored.add(batch.rows, matcher.predict(batch.text_a, batch.text_b))
     scored.report()

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pwim_keras.cli.terminal import say
+from pwim_keras.data.rows import Rows
+from pwim_keras.data.wording import counted
 from pwim_keras.data.writer import Writer
 
 if TYPE_CHECKING:
@@ -15,7 +17,9 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 class ScoredRows:
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, source: Rows, writer: Writer) -> None:
+        self._notes, self._notes_said = source.notes, 0
+        self._say_notes()
         self.count = 0
         self._writer, self._cut, self._last_line = writer, 0, time.monotonic()
 
@@ -30,6 +34,14 @@ class ScoredRows:
             say(f"{self.count:,} rows so far")
 
     def report(self) -> None:
-        say(f"Scored {self.count:,} rows, in the columns {' and '.join(self._writer.added_names)}.")
+        self._say_notes()  # reading on may have added some
+        say(
+            f"Scored {counted(self.count, 'row')}, in the columns {' and '.join(self._writer.added_names)}."
+        )
         if self._cut:
-            say(f"{self._cut:,} pairs were cut, because a text is longer than the model reads.")
+            say(f"Cut {counted(self._cut, 'pair')} with a text longer than the model reads.")
+
+    def _say_notes(self) -> None:
+        for note in self._notes[self._notes_said :]:
+            say(note)
+        self._notes_said = len(self._notes)

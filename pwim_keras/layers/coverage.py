@@ -27,6 +27,8 @@ class Coverage(keras.layers.Layer):
     is a number; and the masks `real_a` and `real_b`. Output: `(batch, 26)`.
     """
 
+    SPELLING_BY_IDF = 6
+
     def __init__(self, symmetric: bool = False, **kwargs: Any) -> None:
         super().__init__(**{**kwargs, "dtype": "float32"})
         self.symmetric = symmetric

@@ -16,8 +16,8 @@ class WordChannels(keras.layers.Layer):
     the BiLSTM, and whether focus aligned it. Then, for the row's word and for the column's: its
     traits as given, and how closely its spelling occurs anywhere in the other sentence.
 
-    Inputs: `matches`, `(batch, m, n, 2)`; `aligned`, `(batch, m, n)`; and for each sentence
-    `vectors`, `traits` and the mask `real`.
+    Inputs: `matches`, `(batch, m, n, 2)`; `aligned` and `cosine`, `(batch, m, n)`; and for each
+    sentence `traits` and the mask `real`.
     Output: `(batch, m, n, 4 + 2 * (traits + 1))`, zero on padding.
     """
 
@@ -28,19 +28,13 @@ class WordChannels(keras.layers.Layer):
         self,
         matches: tf.Tensor,
         aligned: tf.Tensor,
-        vectors_a: tf.Tensor,
-        vectors_b: tf.Tensor,
+        cosine: tf.Tensor,
         traits_a: tf.Tensor,
         traits_b: tf.Tensor,
         real_a: tf.Tensor,
         real_b: tf.Tensor,
     ) -> tf.Tensor:
         real = tf.cast(real_a[:, :, None] & real_b[:, None, :], tf.float32)[..., None]
-        cosine = tf.matmul(
-            tf.math.l2_normalize(vectors_a, axis=-1, epsilon=1e-6),
-            tf.math.l2_normalize(vectors_b, axis=-1, epsilon=1e-6),
-            transpose_b=True,
-        )
         alike = matches[..., 1]
         rows = tf.concat([traits_a, tf.reduce_max(alike, axis=2)[..., None]], axis=-1)
         columns = tf.concat([traits_b, tf.reduce_max(alike, axis=1)[..., None]], axis=-1)

@@ -138,6 +138,7 @@ class _Tuner(keras_tuner.Tuner):
         super().__init__(oracle, directory=scratch)
         self._trials, self._space, self._budget = trials, space, budget
         self._report, self._warn = report, warn
+        self._score: float | None = None
 
     def search(self) -> None:
         try:
@@ -150,22 +151,25 @@ class _Tuner(keras_tuner.Tuner):
             _wait_for_chief()
 
     def run_trial(self, trial: Any) -> dict[str, float]:
-        hp, trials = trial.hyperparameters, self._trials
+        hp, trials, result = trial.hyperparameters, self._trials, None
         try:
-            result = self._train(
-                trials.base.replace(**self._space.declare(hp)), hp.values.get("tuner/epochs")
-            )
+            config = trials.base.replace(**self._space.declare(hp))
+            result = self._train(config, hp.values.get("tuner/epochs"))
         except Exception as error:
             # Input errors here are about this trial's mix of settings, or its folder being busy.
             if isinstance(error, PwimError | OSError) and not isinstance(error, InputError):
                 raise _Stop(error) from None
             self._warn(f"A trial failed, and the search goes on: {error}")
-            raise keras_tuner.errors.FailedTrialError(str(error)) from None
         if result is not None:
             self._report(result)
-        if result is None or result.score is None:
-            raise keras_tuner.errors.FailedTrialError("it has no dev figure")
-        return {trials.objective: result.score}
+        self._score = None if result is None else result.score
+        return {trials.objective: self._score or 0.0}
+
+    def on_trial_end(self, trial: Any) -> None:
+        # Raising `FailedTrialError` would do the same, but KerasTuner prints its traceback.
+        if self._score is None:
+            trial.status = "FAILED"
+        super().on_trial_end(trial)
 
     def _train(self, config: Config, until_epoch: int | None) -> Result | None:
         try:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import tensorflow as tf
@@ -20,12 +21,7 @@ class Cluster:
         jobs = json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster") or {}
         self.workers = max(1, len(jobs.get("chief", [])) + len(jobs.get("worker", [])))
         names = _configure(devices, memory_growth)
-        if self.workers > 1:
-            self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
-        elif len(names) > 1:
-            self.strategy = tf.distribute.MirroredStrategy(names)
-        else:
-            self.strategy = tf.distribute.OneDeviceStrategy(names[0])
+        self.strategy = _strategy(tuple(names), self.workers)
 
         self.description = ", ".join(names)
         if names == ["CPU:0"]:
@@ -50,6 +46,16 @@ class Cluster:
             lambda context: tf.constant(values * (context.replica_id_in_sync_group % local == 0))
         )
         return self.strategy.reduce("SUM", shares, axis=None).numpy()
+
+
+@cache
+def _strategy(names: tuple[str, ...], workers: int) -> tf.distribute.Strategy:
+    """One for the whole process: a second would reuse the first one's collective keys, and fail."""
+    if workers > 1:
+        return tf.distribute.MultiWorkerMirroredStrategy()
+    if len(names) > 1:
+        return tf.distribute.MirroredStrategy(names)
+    return tf.distribute.OneDeviceStrategy(names[0])
 
 
 def _configure(devices: Sequence[str], memory_growth: bool) -> list[str]:

@@ -10,6 +10,7 @@ from pwim_keras.errors import InputError
 from pwim_keras.evaluation.regression import fit_regression, sample_rows
 from pwim_keras.layers.coverage import Coverage
 from pwim_keras.layers.lexical_match import LexicalMatch
+from pwim_keras.layers.soft_coverage import TYPICAL
 from pwim_keras.model import Network
 from pwim_keras.text.counting import build_vocabulary, count_texts
 from pwim_keras.text.preprocessor import Preprocessor
@@ -56,17 +57,19 @@ def set_first_weights(
         if survey.vectors.others:
             weights["word_table/fixed_embeddings"] = np.stack(list(survey.vectors.others.values()))
     if job.config.lexical and job.base is None:
-        # The linear path starts as a fitted regression. Gradient descent would take most of a
-        # small run to find it, and by then the network would have learned the pairs by heart.
-        weights["linear_path/kernel"], weights["linear_path/bias"] = _fit_linear_path(
-            job, survey, preprocessor
-        )
+        weights |= _fit_linear_paths(job, survey, preprocessor)
     network.set_weights(weights)
 
 
-def _fit_linear_path(
+def _fit_linear_paths(
     job: Job, survey: Survey, preprocessor: Preprocessor
-) -> tuple[np.ndarray, np.ndarray]:
+) -> dict[str, np.ndarray]:
+    """Start the output as the mean of two regressions: on all of `Coverage`, and on spelling alone.
+
+    Gradient descent would take most of a small run to find them, and by then the network would
+    know the pairs by heart. The second one's weights go to `SoftCoverage`, which before training
+    measures much the same thing.
+    """
     train, to_tensor = job.data.train, preprocessor.tokenizer.to_tensor
     match, coverage = LexicalMatch(), Coverage(not job.config.is_ordered(train.task))
 
@@ -85,4 +88,13 @@ def _fit_linear_path(
         summarise(to_tensor(sample.text_a[at : at + 64]), to_tensor(sample.text_b[at : at + 64]))
         for at in range(0, len(sample), 64)
     ]
-    return fit_regression(np.concatenate(features), train.task.targets(sample.labels))
+    summaries, targets = np.concatenate(features), train.task.targets(sample.labels)
+    kernel, bias = fit_regression(summaries, targets)
+    by_spelling = summaries.reshape(len(sample), 2, -1)[..., Coverage.SPELLING_BY_IDF]
+    soft_kernel, soft_bias = fit_regression(by_spelling - TYPICAL, targets)
+    return {
+        "lexical_path/kernel": kernel / 2,
+        "lexical_path/bias": bias / 2,
+        "soft_path/kernel": np.repeat(soft_kernel, 2, axis=0) / 4,  # shared by its two similarities
+        "soft_path/bias": soft_bias / 2,
+    }

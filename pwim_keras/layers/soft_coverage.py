@@ -1,0 +1,59 @@
+"""How well each sentence's important words are matched, by the learned similarities."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from pwim_keras.layers.shapes import Shape, width_of
+
+# About the value of an ordinary pair, taken away so that the outputs start near zero.
+TYPICAL = 0.6
+
+
+@keras.saving.register_keras_serializable("pwim_keras")
+class SoftCoverage(keras.layers.Layer):
+    """For each sentence and each similarity: the weighted mean of its words' best matches.
+
+    A word weighs `(IDF + 0.1) * exp(2 * importance)`. On a linear path to the output, these means
+    pull the unmatched words of a paraphrase together from the first step. Through the ConvNet
+    alone, a small data set gives the word vectors almost no signal.
+
+    Args:
+        symmetric: Give the larger and the smaller value of each mean, not a's and b's.
+
+    Inputs: `cosines`, `(batch, m, n, similarities)`; `traits_a` and `traits_b`, whose first channel
+    is the IDF and whose last is the importance; and the masks `real_a` and `real_b`.
+    Output: `(batch, 2 * similarities)`.
+    """
+
+    def __init__(self, symmetric: bool = False, **kwargs: Any) -> None:
+        super().__init__(**{**kwargs, "dtype": "float32"})
+        self.symmetric = symmetric
+
+    def call(
+        self,
+        cosines: tf.Tensor,
+        traits_a: tf.Tensor,
+        traits_b: tf.Tensor,
+        real_a: tf.Tensor,
+        real_b: tf.Tensor,
+    ) -> tf.Tensor:
+        real = real_a[:, None, :, None] & real_b[:, None, None, :]
+        grids = tf.where(real, tf.transpose(cosines, [0, 3, 1, 2]), -1.0)
+        a = _weighted_mean(tf.reduce_max(grids, axis=3), traits_a, real_a)
+        b = _weighted_mean(tf.reduce_max(grids, axis=2), traits_b, real_b)
+        means = [tf.maximum(a, b), tf.minimum(a, b)] if self.symmetric else [a, b]
+        return tf.concat(means, axis=-1) - TYPICAL
+
+    def compute_output_shape(self, cosines_shape: Shape) -> Shape:
+        return (cosines_shape[0], 2 * width_of(self, "cosines", cosines_shape))
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "symmetric": self.symmetric}
+
+
+def _weighted_mean(best: tf.Tensor, traits: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
+    weights = (traits[..., 0] + 0.1) * tf.exp(2 * traits[..., -1]) * tf.cast(real, tf.float32)
+    weights /= tf.reduce_sum(weights, axis=1, keepdims=True) + 1e-6
+    return tf.reduce_sum(best * weights[:, None], axis=-1)

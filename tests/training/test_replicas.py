@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from pwim_keras import InputError
+from pwim_keras.text.counting import build_vocabulary, count_texts
+from pwim_keras.text.preprocessor import Preprocessor
+from pwim_keras.training.batches import Batches
+from pwim_keras.training.cluster import Cluster
+from pwim_keras.training.learner import Learner
+from tests.tiny import BARE, TINY, TRAIN, largest_difference
+
+# Batches of 5, 5 and 1: uneven shares, and then a replica with nothing.
+PAIRS = TRAIN.take(range(11))
+
+
+def train_on(devices, config):
+    counts = count_texts(PAIRS.text_a + PAIRS.text_b, config.max_tokens)
+    vocabulary, strategy = build_vocabulary(counts, config), Cluster(devices).strategy
+    assert strategy.num_replicas_in_sync == len(devices)
+    learner = Learner(config, vocabulary, PAIRS.task, strategy, total_steps=9)
+    first = learner.network.get_weights()
+    batches = Batches(PAIRS, counts.lengths.reshape(2, -1), size=5, seed=0)
+    stream = batches.distribute(strategy, Preprocessor(config, vocabulary), first=0, epochs=3)
+    figures = [learner.step(stream) for _ in range(9)]
+    assert largest_difference(first, learner.network.get_weights()) > 1e-3
+    return learner.network, figures
+
+
+def test_two_replicas_learn_what_one_does(record_property):
+    config = TINY.replace(dropout=0, word_dropout=0, lm_weight=1, clip_norm=0.1)
+    one, figures = train_on(["cpu"], config)
+    two, mirrored_figures = train_on(["cpu:0", "cpu:1"], config)
+    difference = largest_difference(one.get_weights(), two.get_weights())
+    record_property("difference", difference)
+    assert difference < 1e-5
+    assert {"pair_loss", "lm_forward_loss", "lm_backward_loss"} < set(figures[0])
+    for alone, mirrored in zip(figures, mirrored_figures, strict=True):
+        assert mirrored == pytest.approx(alone, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("config", "devices"),
+    [
+        (TINY.replace(mixed_precision="bfloat16", lm_weight=0), ["cpu"]),
+        (BARE.replace(mixed_precision="float16", conv_filters=(2,)), ["cpu:0", "cpu:1"]),
+    ],
+    ids=["bfloat16", "float16"],
+)
+def test_mixed_precision_trains_with_a_float32_cube(config, devices):
+    network, figures = train_on(devices, config)
+    assert all(np.isfinite(step["pair_loss"]) for step in figures)
+    layer = network.comparer.get_layer
+    assert layer("conv_net").compute_dtype == config.mixed_precision
+    assert layer("interaction").compute_dtype == layer("output").compute_dtype == "float32"
+
+
+def test_an_epoch_holds_each_pair_once_and_any_step_can_be_resumed():
+    lengths = np.random.default_rng(0).integers(1, 30, (2, len(TRAIN)))
+    batches = Batches(TRAIN, lengths, size=16, seed=3)
+    steps = [batch.tolist() for batch in batches.steps(0, epochs=2)]
+    assert sorted(np.concatenate(steps[:10])) == list(range(len(TRAIN)))
+    assert steps[:10] != steps[10:]
+    assert [batch.tolist() for batch in batches.steps(13, epochs=2)] == steps[13:]
+
+
+@pytest.mark.parametrize("devices", [["gpu:7"], ["cpu", "gpu"], ["tpu"]])
+def test_devices_that_cannot_be_used_are_named(devices):
+    with pytest.raises(InputError, match=devices[-1]):
+        Cluster(devices)

@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import pwim_keras
+from pwim_keras import InputError, runs
+from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.task import Task
+from tests.tiny import BARE, DEV, TEST, TRAIN
+
+QUICK = {"config": BARE.replace(lexical=True, epochs=1), "tensorboard": False}
+
+
+def phrases(count, length):
+    random = np.random.default_rng(0)
+    return [[f"w{k}" for k in random.choice(500, length, replace=False)] for _ in range(count)]
+
+
+def test_classes_come_back_by_name_and_order_matters(tmp_path):
+    rows = []
+    for words in phrases(50, 9):
+        long, short, other = (" ".join(part) for part in (words[:6], words[:3], words[6:]))
+        rows += [(long, short, "entails"), (short, long, "neutral"), (long, other, "unrelated")]
+    matcher = pwim_keras.train(rows, out=tmp_path, **QUICK)
+    predictions = matcher.predict(["p q r s t u", "p q r"], ["p q r", "p q r s t u"])
+    assert predictions.label.tolist() == ["entails", "neutral"]
+    assert matcher.threshold is None
+
+
+def test_similarity_is_predicted_on_the_users_scale(tmp_path):
+    rows = [
+        (" ".join(words[:4]), " ".join(words[k % 5 : k % 5 + 4]), 97.5 - 22.5 * (k % 5))
+        for k, words in enumerate(phrases(150, 8))
+    ]
+    frame = pd.DataFrame(rows, columns=["sentence1", "sentence2", "score"])
+    matcher = pwim_keras.train(frame, out=tmp_path, **QUICK)
+    scores = matcher.score(["p q r s"] * 3, ["p q r s", "r s t u", "t u v x"])
+    assert scores == pytest.approx([97.5, 52.5, 7.5], abs=15)
+
+
+def test_ranking_is_judged_by_group_and_pretrained_vectors_stay_fixed(tmp_path):
+    a, b, labels = zip(
+        *(
+            (" ".join(words[:3]), " ".join(words[start : start + 4]), float(start == 0))
+            for words in phrases(50, 9)
+            for start in (2, 0, 4)
+        ),
+        strict=True,
+    )
+    pairs = Pairs(list(a), list(b), np.array(labels), Task("ranking"), groups=list(a))
+    known = a[0].split()[0]
+    (tmp_path / "vectors.txt").write_text(f"{known} 1 2 3\nelsewhere 4 5 6\n")
+    settings = {"vectors": str(tmp_path / "vectors.txt"), "update_vectors": False}
+    with pytest.warns(UserWarning, match="training"):  # the dev pairs are the training pairs
+        matcher = pwim_keras.train(pairs, pairs, out=tmp_path / "run", **QUICK, **settings)
+    assert matcher.metrics["dev"]["model"]["map"] == 1
+    assert matcher.metrics["dev"]["constant"]["map"] == pytest.approx(1 / 3)
+    run = runs.open_run(tmp_path / "run")
+    row = run.vocabulary.words.index(known) + 1
+    assert_array_equal(run.weights["word_table/embeddings"][row], [1, 2, 3])
+    assert_array_equal(run.weights["word_table/fixed_embeddings"], [[4, 5, 6]])
+
+
+def test_fine_tuning_starts_from_the_base_and_leaves_it_alone(run_folder, matcher, tmp_path):
+    before = (run_folder / runs.WEIGHTS).read_bytes()
+    pwim_keras.train(
+        TEST, DEV, out=tmp_path, init=run_folder, epochs=1, lm_weight=0, tensorboard=False
+    )
+    start, trained = runs.read_record(tmp_path).history
+    expected = matcher.metrics["dev"]["model"]["average_precision"]
+    assert start["dev"]["average_precision"] == pytest.approx(expected)
+    assert trained["epoch"] == 1
+    assert (run_folder / runs.WEIGHTS).read_bytes() == before
+
+
+def test_fine_tuning_cannot_change_the_model_or_its_own_base(run_folder, tmp_path):
+    with pytest.raises(InputError, match="cannot change context_units"):
+        pwim_keras.train(TRAIN, DEV, out=tmp_path, init=run_folder, context_units=9)
+    with pytest.raises(InputError, match="new run"):
+        pwim_keras.train(TRAIN, DEV, out=run_folder, init=run_folder, overwrite=True)
