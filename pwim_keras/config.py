@@ -43,19 +43,20 @@ class Config(BaseModel):
         (0, 64, 64, 64), description="maps of the char CNN's filters of width 1, 2, 3, ..."
     )
     c2w_units: _Size = Field(64, description="units a direction in C2W's BiLSTM")
-    word_dim: _Size = Field(128, description="width of a C2W, looked-up or projected word vector")
+    word_dim: _Size = Field(96, description="width of a C2W, looked-up or projected word vector")
     project: bool = Field(True, description="project word vectors to word_dim and normalise them")
     pretrained: bool = Field(False, description="insist on a file of word vectors")
     vectors: str | None = Field(None, description="GloVe or fastText text file for encoder word")
     update_vectors: bool = Field(True, description="train the word encoder's table")
 
     # Context, interaction and ConvNet
-    context_units: _Size = Field(96, description="units a direction in the shared BiLSTM")
+    context_units: _Size = Field(64, description="units a direction in the shared BiLSTM")
     scale_cube: bool = Field(True, description="divide distances and dot products by √width")
     lexical: bool = Field(True, description="add lexical channels and coverage summaries")
     word_traits: _Size = Field(2, description="learned channels for each word, with lexical")
+    unmatched_units: _SizeOrOff = Field(32, description="features of unmatched words, with lexical")
     conv_filters: tuple[_Size, ...] = Field(
-        (32, 48, 64), description="maps of each ConvNet block; none leaves the ConvNet out"
+        (24, 32, 48), description="maps of each ConvNet block; none leaves the ConvNet out"
     )
     mean_pool: bool = Field(True, description="pool the last maps by mean as well as by max")
     dense_units: _Size = Field(64, description="width of the dense layer before the output")
@@ -72,7 +73,7 @@ class Config(BaseModel):
     # Training
     loss: Literal["cross-entropy", "hinge"] = Field("cross-entropy", description="the pair loss")
     optimizer: Literal["adam", "rmsprop"] = Field("adam", description="the optimizer")
-    learning_rate: float = Field(2e-3, gt=0, description="the highest learning rate")
+    learning_rate: float = Field(3e-3, gt=0, description="the highest learning rate")
     schedule: Literal["cosine", "constant"] = Field(
         "cosine", description="warm up and decay along a cosine, or hold the rate"
     )

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from typing import Any
 
 import numpy as np
 from matplotlib import font_manager
@@ -27,16 +28,16 @@ def heat_map(alignment: Alignment, title: str, format: str = "png") -> bytes:
         image = axes.imshow(alignment.cosine, cmap="Blues", vmin=0, vmax=1)
         figure.colorbar(image, label="cosine", shrink=0.8)
         chosen_rows, chosen_columns = np.nonzero(alignment.aligned)
-        ring = {"facecolors": "none", "edgecolors": "darkorange", "linewidths": 1.6}
+        ring: dict[str, Any] = {"facecolors": "none", "edgecolors": "darkorange", "linewidths": 1.6}
         axes.scatter(chosen_columns, chosen_rows, s=(cell * 40) ** 2, **ring)
     installed = set(font_manager.get_font_names())
-    text = {
+    text: dict[str, Any] = {
         "fontfamily": [name for name in _FONTS if name in installed],
         "fontsize": min(9, cell * 55),
         "parse_math": False,
     }
     axes.set_yticks(range(rows), _labels(alignment.tokens_a), **text)
-    slanted = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
+    slanted: dict[str, Any] = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(columns), _labels(alignment.tokens_b), **slanted, **text)
     picture = io.BytesIO()
     with warnings.catch_warnings():

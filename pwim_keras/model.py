@@ -14,6 +14,7 @@ from pwim_keras.data.task import Task
 from pwim_keras.layers.coverage import Coverage
 from pwim_keras.layers.lexical_match import LexicalMatch
 from pwim_keras.layers.soft_coverage import SoftCoverage
+from pwim_keras.layers.unmatched_words import UnmatchedWords
 from pwim_keras.layers.word_channels import WordChannels
 from pwim_keras.text.preprocessor import SPELLING_WIDTH
 from pwim_keras.vocabulary import FIRST_NGRAM, Vocabulary
@@ -131,7 +132,7 @@ def _comparer(config: Config, task: Task, vector_width: int) -> keras.Model:
     cosine = cube[..., layers.PairwiseInteraction.SUM_COSINE]
     cube, aligned = layers.SimilarityFocus(name="focus")(cube)  # (batch, m, n, 13)
 
-    sided, summaries = 0, {}
+    sided, summaries, features = 0, {}, []
     if config.lexical:
         matches = LexicalMatch(name="lexical_match")(*both("tokens"), *both("spelling"))
         word_cosine = keras.layers.Dot(-1, normalize=True, dtype="float32")(both("vectors"))
@@ -147,13 +148,15 @@ def _comparer(config: Config, task: Task, vector_width: int) -> keras.Model:
             "lexical_path": Coverage(symmetric, name="coverage")(matches, *both("facts"), *real),
             "soft_path": SoftCoverage(symmetric, name="soft_coverage")(cosines, *traits, *real),
         }
+        if config.unmatched_units:
+            unmatched = UnmatchedWords(config.unmatched_units, symmetric, name="unmatched")
+            features.append(unmatched(matches, *both("vectors"), *real))
 
     pooled = layers.ConvNet(
         config.conv_filters, config.mean_pool, symmetric, sided, name="conv_net"
     )(cube, *real)  # (batch, maps)
-    pooled = keras.layers.Dropout(config.dropout)(pooled)
-    if summaries:
-        pooled = keras.layers.Concatenate()([pooled, *summaries.values()])
+    pooled = keras.layers.Dropout(config.dropout)(ops.concatenate([pooled, *features], axis=-1))
+    pooled = ops.concatenate([pooled, *summaries.values()], axis=-1)
     hidden = keras.layers.Dense(config.dense_units, "relu", name="hidden")(pooled)
     # Beside linear paths the network starts silent, and learns what they get wrong.
     start = "zeros" if summaries else "glorot_uniform"

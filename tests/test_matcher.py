@@ -25,7 +25,7 @@ def test_a_score_depends_on_neither_the_batch_nor_the_order_of_the_texts(matcher
 
 def test_awkward_text_gets_a_finite_score_and_long_text_is_flagged(matcher):
     texts = ["", " \t", "\0", "\ud800", "雨", "x" * 100_000, "a " * 5_000_000]
-    predictions = matcher.predict(texts, texts[:5] + ["", "a"])
+    predictions = matcher.predict(texts, [*texts[:5], "", "a"])
     assert ((predictions.score > 0) & (predictions.score < 1)).all()
     assert predictions.cut.tolist() == [False] * 5 + [True] * 2
     assert matcher.score([], []).shape == (0,)

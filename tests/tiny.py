@@ -18,6 +18,7 @@ TINY = Config(
     c2w_units=4,
     word_dim=8,
     context_units=6,
+    unmatched_units=3,
     conv_filters=(4,),
     dense_units=8,
     lm_units=4,

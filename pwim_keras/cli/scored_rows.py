@@ -35,9 +35,8 @@ class ScoredRows:
 
     def report(self) -> None:
         self._say_notes()  # reading on may have added some
-        say(
-            f"Scored {counted(self.count, 'row')}, in the columns {' and '.join(self._writer.added_names)}."
-        )
+        columns = " and ".join(self._writer.added_names)
+        say(f"Scored {counted(self.count, 'row')}, in the columns {columns}.")
         if self._cut:
             say(f"Cut {counted(self._cut, 'pair')} with a text longer than the model reads.")
 

@@ -24,7 +24,7 @@ def sample_pairs() -> tuple[Pairs, Pairs]:
     problems, products = phrases["problems"], phrases["products"]
     chance = random.Random(0)
     seen: set[str] = set()
-    rows = []
+    rows: list[tuple[str, str, float]] = []
     while len(rows) < _TRAIN + _TEST:
         first = (_pick(chance, problems), _pick(chance, products))
         # Most non-duplicates share the problem or the product, which misleads word overlap.

@@ -102,7 +102,7 @@ def _ranking_figures(labels: np.ndarray, scores: np.ndarray, groups: list[str]) 
         order = np.lexsort((labels[members], -scores[members]))
         ranks = np.flatnonzero(labels[members][order]) + 1
         if len(ranks):
-            precisions.append(np.mean(np.arange(1, len(ranks) + 1) / ranks))
+            precisions.append(float(np.mean(np.arange(1, len(ranks) + 1) / ranks)))
             reciprocals.append(1 / ranks[0])
     return {
         "groups": len(precisions),

@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from pwim_keras.layers.shapes import Shape, expect_axes, width_of
+from pwim_keras.layers.sides import join_sides
 
 
 @keras.saving.register_keras_serializable("pwim_keras")
@@ -100,4 +101,4 @@ def _swapped(channels: int, sided: int) -> list[int]:
 
 def _unordered(pool: tf.Tensor, sided: int) -> tf.Tensor:
     shared, first, second = tf.split(pool, [pool.shape[-1] - 2 * sided, sided, sided], axis=-1)
-    return tf.concat([shared, tf.maximum(first, second), tf.minimum(first, second)], axis=-1)
+    return tf.concat([shared, join_sides(first, second, symmetric=True)], axis=-1)

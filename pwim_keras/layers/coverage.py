@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from pwim_keras.layers.shapes import Shape
+from pwim_keras.layers.sides import join_sides
 
 _LONGEST_RUN = 4
 _PER_SENTENCE = _LONGEST_RUN + 9
@@ -48,7 +49,7 @@ class Coverage(keras.layers.Layer):
         grids = tf.stack([*runs, alike], axis=1)  # (batch, 5, m, n)
         a = _summaries(tf.reduce_max(grids, axis=3), facts_a, real_a)
         b = _summaries(tf.reduce_max(grids, axis=2), facts_b, real_b)
-        return tf.concat([tf.maximum(a, b), tf.minimum(a, b)] if self.symmetric else [a, b], -1)
+        return join_sides(a, b, self.symmetric)
 
     def compute_output_shape(self, matches_shape: Shape) -> Shape:
         return (matches_shape[0], 2 * _PER_SENTENCE)

@@ -69,16 +69,15 @@ class PairwiseInteraction(keras.layers.Layer):
         summed = _products(forward_a + backward_a, forward_b + backward_b)
         real = tf.cast(real_a[:, :, None] & real_b[:, None, :], tf.float32)
         channels = [
-            *self._measures(*forward, real, units),
-            *self._measures(*backward, real, units),
-            *self._measures(*joined, real, 2 * units),
-            *self._measures(*summed, real, units),
+            *self._measures(forward, real, units),
+            *self._measures(backward, real, units),
+            *self._measures(joined, real, 2 * units),
+            *self._measures(summed, real, units),
         ]
         return tf.transpose(tf.stack([*channels, real], axis=1), [0, 2, 3, 1])
 
-    def _measures(
-        self, dot: tf.Tensor, square_a: tf.Tensor, square_b: tf.Tensor, real: tf.Tensor, width: int
-    ) -> list[tf.Tensor]:
+    def _measures(self, products: list[tf.Tensor], real: tf.Tensor, width: int) -> list[tf.Tensor]:
+        dot, square_a, square_b = products
         squared_distance = tf.cast(square_a + square_b - 2 * dot, tf.float32)
         # The root has no gradient at zero.
         distance = tf.sqrt(tf.maximum(squared_distance, _EPSILON))

@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from pwim_keras.layers.shapes import Shape, width_of
+from pwim_keras.layers.sides import join_sides
 
 # About the value of an ordinary pair, taken away so that the outputs start near zero.
 TYPICAL = 0.6
@@ -43,8 +44,7 @@ class SoftCoverage(keras.layers.Layer):
         grids = tf.where(real, tf.transpose(cosines, [0, 3, 1, 2]), -1.0)
         a = _weighted_mean(tf.reduce_max(grids, axis=3), traits_a, real_a)
         b = _weighted_mean(tf.reduce_max(grids, axis=2), traits_b, real_b)
-        means = [tf.maximum(a, b), tf.minimum(a, b)] if self.symmetric else [a, b]
-        return tf.concat(means, axis=-1) - TYPICAL
+        return join_sides(a, b, self.symmetric) - TYPICAL
 
     def compute_output_shape(self, cosines_shape: Shape) -> Shape:
         return (cosines_shape[0], 2 * width_of(self, "cosines", cosines_shape))

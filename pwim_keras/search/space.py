@@ -85,7 +85,7 @@ class Space(BaseModel):
 
     def declare(self, hp: Any) -> dict[str, Any]:
         """Declare the space on KerasTuner's `HyperParameters`, and return the current settings."""
-        settings = {}
+        settings: dict[str, Any] = {}
         for name, values in self.space.items():
             settings |= _settings(name, _declare(hp, name, values))
         return settings

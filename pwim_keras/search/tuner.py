@@ -73,7 +73,7 @@ def _is_parallel() -> bool:
 
 def _oracle(algorithm: Algorithm, trials: Trials, space: Space, budget: Budget) -> Any:
     oracles = keras_tuner.oracles
-    kind, own = {
+    choices: dict[str, tuple[Any, dict[str, Any]]] = {
         "random": (oracles.RandomSearchOracle, {"max_trials": None}),
         "grid": (oracles.GridSearchOracle, {}),
         # By default it would take three random trials for every setting before it used its model.
@@ -85,7 +85,8 @@ def _oracle(algorithm: Algorithm, trials: Trials, space: Space, budget: Budget) 
             oracles.HyperbandOracle,
             {"max_epochs": trials.base.epochs, "hyperband_iterations": None},
         ),
-    }[algorithm]
+    }
+    kind, own = choices[algorithm]
 
     class Budgeted(kind):  # type: ignore[valid-type, misc]
         def populate_space(self, trial_id: str) -> dict[str, Any]:

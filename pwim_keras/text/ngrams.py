@@ -18,7 +18,7 @@ def ngram_keys(codes: tf.Tensor, n: int, overlap: bool) -> tf.Tensor:
     """Each word's n-grams, padded with 0. A word shorter than n is one n-gram."""
     width = tf.shape(codes)[1]
     padded = tf.pad(codes, [[0, 0], [0, n - 1]])
-    keys = sum(padded[:, k : k + width] * 2 ** (_BITS * k) for k in range(n))
+    keys = tf.add_n([padded[:, k : k + width] * 2 ** (_BITS * k) for k in range(n)])
     if not overlap:
         return keys[:, ::n]
     whole = (padded[:, n - 1 :] > 0) | tf.equal(tf.range(width), 0)

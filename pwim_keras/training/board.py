@@ -61,7 +61,7 @@ class Board(Observer):
                 if isinstance(value, float):
                     tf.summary.scalar(f"dev/{name}", value)
             if dev.task.yes_no:
-                curve = pr_curve.pb("dev/precision_recall", dev.labels > 0, predictions.score)
+                curve = pr_curve.pb("dev", dev.labels > 0, predictions.score)
                 tf.summary.experimental.write_raw_pb(curve.SerializeToString())
             tf.summary.text("dev/worst_errors", self._worst_errors(predictions))
             self._draw_alignments(report.scorer, predictions)

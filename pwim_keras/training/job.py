@@ -22,8 +22,8 @@ _PAIRS_SEEN = 120_000
 # These shape the weights or the vocabulary, so fine-tuning cannot change them.
 _ARCHITECTURE = (
     "ngram overlap encoder char_dim cnn_filters c2w_units word_dim project vectors context_units "
-    "scale_cube lexical word_traits conv_filters mean_pool dense_units ordered lm_units lm_dim "
-    "lm_words"
+    "scale_cube lexical word_traits unmatched_units conv_filters mean_pool dense_units ordered "
+    "lm_units lm_dim lm_words"
 )
 
 

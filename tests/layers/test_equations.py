@@ -11,6 +11,7 @@ from pwim_keras.layers import language_model
 from pwim_keras.layers.coverage import Coverage
 from pwim_keras.layers.lexical_match import LexicalMatch
 from pwim_keras.layers.soft_coverage import TYPICAL, SoftCoverage
+from pwim_keras.layers.unmatched_words import UnmatchedWords
 from tests.layers import slow
 
 M, N = np.array([5, 1, 3, 7]), np.array([2, 6, 3, 5])
@@ -212,3 +213,12 @@ def test_soft_coverage_is_the_weighted_mean_of_each_words_best_match():
         for best, traits in ((grid.max(1), traits_a[row, :m]), (grid.max(0), traits_b[row, :n])):
             expected += [np.average(best, 0, (traits[:, 0] + 0.1) * np.exp(2 * traits[:, -1]))]
         assert_allclose(means[row], np.concatenate(expected), atol=1e-5)
+
+
+def test_unmatched_words_sees_only_words_that_the_other_sentence_lacks():
+    a, b = np.array([[1, 2, 3, 0]]), np.array([[3, 1]])
+    spelling, vectors = np.eye(4, dtype=np.float32), noise(4, 5)
+    matches, layer = LexicalMatch()(a, b, spelling[a], spelling[b]), UnmatchedWords(6)
+    features = randomised(layer, matches, vectors[a], vectors[b], a > 0, b > 0)[0]
+    kernel, bias = layer.get_weights()
+    assert_allclose(features, [*np.maximum(vectors[2] @ kernel + bias, 0), *[0] * 6], atol=1e-6)

@@ -17,7 +17,7 @@ FOLDER = Path(__file__).parents[2] / "export"
 
 
 def server_message(name):
-    """The `tensorflow-serving-api` wheel lacks these messages, so their fields are declared here."""
+    """The `tensorflow-serving-api` wheel lacks these messages, so they are declared here."""
     number = ".google.protobuf.Int64Value"
     sizes = ("max_batch_size", "batch_timeout_micros", "max_enqueued_batches", "num_batch_threads")
     messages = {

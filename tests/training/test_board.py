@@ -58,7 +58,7 @@ def test_scalars_are_those_of_the_run(fetch, run_folder):
 
 
 def test_curves_pictures_errors_and_settings_are_there(fetch):
-    assert len(fetch("pr_curves/pr_curves", tag="dev/precision_recall")["tensorboard"]) == 4
+    assert len(fetch("pr_curves/pr_curves", tag="dev/pr_curves")["tensorboard"]) == 4
     assert len(fetch("images/images", tag="alignment/dev_pair_1")) == 4
     assert fetch("text/text", tag="dev/worst_errors")[-1]["text"].count("<tr>") == 11
     settings = fetch("hparams/experiment", request=json.dumps({"experimentName": "x"}))
