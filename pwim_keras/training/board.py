@@ -33,7 +33,7 @@ class Board(Observer):
             for name, value in job.config.model_dump(exclude_none=True).items()
         }
         with self._writer.as_default():
-            hparams.hparams(settings, trial_id=job.out.resolve().name)
+            hparams.hparams(settings, trial_id=str(job.out))
 
     def step(self, report: StepReport) -> None:
         self._steps_seen += 1
@@ -78,22 +78,22 @@ class Board(Observer):
             self._profiling = False
             tf.profiler.experimental.stop()
 
-    def _worst_errors(self, predictions: Predictions) -> np.ndarray:
-        """A table, which TensorBoard shows with each cell read as Markdown."""
+    def _worst_errors(self, predictions: Predictions) -> str:
+        """A numbered list in Markdown."""
         dev = self._job.data.dev
         if dev.task.kind == "similarity":
             wrongness = np.abs(predictions.score - dev.labels)
         else:
             wrongness = 1 - predictions.probabilities[np.arange(len(dev)), dev.labels.astype(int)]
-        table = [["**label**", "**predicted**", "**score**", "**text a**", "**text b**"]]
+        items = []
         for row in np.argsort(-wrongness, kind="stable")[:_ERRORS]:
-            verdict = [
-                self._label(row),
-                str(predictions.label[row]),
-                f"{predictions.score[row]:.3f}",
-            ]
-            table.append([_literal(cell) for cell in (*verdict, dev.text_a[row], dev.text_b[row])])
-        return np.array(table)
+            verdict = (
+                f"label {self._label(row)}, predicted {predictions.label[row]}, "
+                f"score {predictions.score[row]:.3f}"
+            )
+            heading, a, b = map(_literal, (verdict, dev.text_a[row], dev.text_b[row]))
+            items.append(f"1. **{heading}**  \n   a: {a}  \n   b: {b}")
+        return "\n".join(items)
 
     def _draw_alignments(self, scorer: Scorer, predictions: Predictions) -> None:
         dev = self._job.data.dev

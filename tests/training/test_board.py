@@ -11,7 +11,10 @@ from tensorboard.backend import application
 from tensorboard.backend.event_processing import data_provider, plugin_event_multiplexer
 
 from pwim_keras import runs
-from pwim_keras.training.board import _literal
+from pwim_keras.training.board import Board, _literal
+from pwim_keras.training.job import Data, Options, plan_job
+from pwim_keras.training.observers import StepReport
+from tests.tiny import DEV, TINY, TRAIN
 
 
 class Quiet(WSGIRequestHandler):
@@ -60,7 +63,7 @@ def test_scalars_are_those_of_the_run(fetch, run_folder):
 def test_curves_pictures_errors_and_settings_are_there(fetch):
     assert len(fetch("pr_curves/pr_curves", tag="dev/pr_curves")["tensorboard"]) == 4
     assert len(fetch("images/images", tag="alignment/dev_pair_1")) == 4
-    assert fetch("text/text", tag="dev/worst_errors")[-1]["text"].count("<tr>") == 11
+    assert fetch("text/text", tag="dev/worst_errors")[-1]["text"].count("<li>") == 10
     settings = fetch("hparams/experiment", request=json.dumps({"experimentName": "x"}))
     assert "lm_weight" in {info["name"] for info in settings["hparamInfos"]}
 
@@ -72,6 +75,15 @@ def test_the_projector_has_a_vector_for_each_label(fetch, matcher):
         len(fetch("projector/tensor", bytes, name="words"))
         == len(words) * matcher.config.word_dim * 4
     )
+
+
+def test_profiling_writes_a_trace(run_folder, tmp_path):
+    job = plan_job(TINY, Data(TRAIN, DEV), tmp_path, Options(profile=True))
+    board = Board(job, runs.open_run(run_folder).vocabulary)
+    for step in range(1, 6):  # a run that ends before the trace would have
+        board.step(StepReport(step, 5, 1, pairs=16, seconds=0.1, figures={"pair_loss": 1.0}))
+    board.close()
+    assert list(tmp_path.glob("tensorboard/plugins/profile/*/*.xplane.pb"))
 
 
 def test_users_text_is_shown_as_typed():
