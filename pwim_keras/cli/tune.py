@@ -46,11 +46,10 @@ def run(args: argparse.Namespace) -> None:
     algorithm = args.algorithm or space.algorithm
     identity = {
         **trials.fingerprints,
-        **trials.base.model_dump(),
         "space": space.model_dump()["space"],
         "algorithm": algorithm,
     }
-    resumed = store.check_search(trials.out, identity)
+    resumed = store.check_search(trials.out, trials.base, identity)
     start_tensorflow(args.verbose)
     from pwim_keras.search.tuner import Budget, is_worker, search
 
@@ -66,7 +65,7 @@ def run(args: argparse.Namespace) -> None:
     with ExitStack() as stack:
         if not is_worker():
             stack.enter_context(locked(trials.out))
-            store.write_search(trials.out, identity)
+            store.write_search(trials.out, trials.base, identity)
             stack.callback(_show_ranking, trials, space)  # after an interruption too
             say(f"{'Resuming' if resumed else 'Starting'} a {algorithm} search in {trials.out}.")
         search(trials, space, algorithm, budget, report, say)
@@ -82,8 +81,7 @@ def _plan(args: argparse.Namespace) -> tuple["Trials", Space]:
         raise InputError("--max-trials and --minutes must be above 0.")
     space, settings = Space.load(args.space), config_settings(args)
     base = choose_config(args.preset or space.preset, args.config, None, settings)
-    # A flag fixes its setting, so the search leaves that one alone.
-    space.space = {name: values for name, values in space.space.items() if name not in settings}
+    space = space.without(settings)  # a flag fixes its setting
     space.check(base)
     pairs = read_data(args)
     if pairs is None:

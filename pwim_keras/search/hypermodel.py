@@ -51,7 +51,7 @@ class HyperModel(keras_tuner.HyperModel):
         **settings: Any,
     ) -> None:
         super().__init__(name="pwim")
-        self._space = Space.load(space)
+        self._space = Space.load(space).without(settings)
         base = choose_config(preset or self._space.preset, config, None, settings)
         self._space.check(base)
         train = read_source(train, None)

@@ -1,6 +1,7 @@
 """Search spaces, read from TOML files and checked against the configuration."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -76,6 +77,15 @@ class Space(BaseModel):
                     base.replace(**settings)
                 except InputError as error:
                     raise InputError(f"in the search space, {error}") from None
+
+    def without(self, fixed: Iterable[str]) -> "Space":
+        """The space less the entries that would change any of these settings."""
+        kept = {
+            name: values
+            for name, values in self.space.items()
+            if not any(settings.keys() & fixed for settings in _extremes(name, values))
+        }
+        return self.model_copy(update={"space": kept})
 
     @property
     def varied(self) -> list[str]:

@@ -34,8 +34,10 @@ class Result:
 
 
 def trial_folder(search: Path, config: Config, base: Config) -> Path:
-    name = hashlib.sha256(config.model_dump_json().encode()).hexdigest()[:8]
-    return search / TRIALS / (DEFAULT_TRIAL if config == base else name)
+    # Named by what differs from the base, so that a setting added later does not rename it.
+    changes = sorted((key, value) for key, value in config if value != getattr(base, key))
+    name = hashlib.sha256(json.dumps(changes).encode()).hexdigest()[:8]
+    return search / TRIALS / (name if changes else DEFAULT_TRIAL)
 
 
 def read_result(path: Path, objective: str, until_epoch: int | None = None) -> Result | None:
@@ -65,7 +67,7 @@ def write_best(search: Path, best: Result, objective: str) -> None:
     atomic.write_text(search / BEST, header + best.config.to_toml())
 
 
-def check_search(search: Path, identity: dict[str, Any]) -> bool:
+def check_search(search: Path, base: Config, identity: dict[str, Any]) -> bool:
     """Raise unless `search` is new or holds this very search. Returns whether it holds one."""
     if not (search / RECORD).exists():
         if holds_user_files(search):
@@ -73,10 +75,12 @@ def check_search(search: Path, identity: dict[str, Any]) -> bool:
         return False
     with runs.reading(search / RECORD):
         stored = json.loads((search / RECORD).read_bytes())
-        is_newer, before = stored["format"] > FORMAT, stored["search"]
+        is_newer = stored["format"] > FORMAT
+        if not is_newer:
+            before = stored["search"] | Config.model_validate(stored["config"]).model_dump()
     if is_newer:
         raise InputError(f"{search} was written by a newer pwim-keras. Upgrade pwim-keras.")
-    now = json.loads(json.dumps(identity))
+    now = json.loads(json.dumps(identity)) | base.model_dump()
     if changed := [key for key in {**before, **now} if before.get(key) != now.get(key)]:
         raise InputError(
             f"{search} holds another search; these changed: {', '.join(changed)}. "
@@ -85,5 +89,6 @@ def check_search(search: Path, identity: dict[str, Any]) -> bool:
     return True
 
 
-def write_search(search: Path, identity: dict[str, Any]) -> None:
-    atomic.write_text(search / RECORD, json.dumps({"format": FORMAT, "search": identity}, indent=1))
+def write_search(search: Path, base: Config, identity: dict[str, Any]) -> None:
+    stored = {"format": FORMAT, "search": identity, "config": base.model_dump()}
+    atomic.write_text(search / RECORD, json.dumps(stored, indent=1))

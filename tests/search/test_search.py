@@ -107,3 +107,10 @@ def test_a_changed_space_or_data_is_refused(tune, files):
     changed = tune("--dev", files.test)
     assert changed.status == 2
     assert "changed: dev pairs" in changed.err
+    assert "changed: seed" in tune("--seed", 3).err
+
+
+def test_a_flag_fixes_its_setting_even_within_a_table_of_settings(tune, trainer):
+    space = "dropout = [0.1, 0.3]\nsize = [{ word_dim = 8, dense_units = 8 }, { word_dim = 16 }]"
+    tune("--algorithm", "grid", "--word-dim", 32, space=space)
+    assert [config.word_dim for config, _ in trainer.calls] == [32, 32, 32]
