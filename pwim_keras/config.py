@@ -73,7 +73,7 @@ class Config(BaseModel):
     # Training
     loss: Literal["cross-entropy", "hinge"] = Field("cross-entropy", description="the pair loss")
     optimizer: Literal["adam", "rmsprop"] = Field("adam", description="the optimizer")
-    learning_rate: float = Field(3e-3, gt=0, description="the highest learning rate")
+    learning_rate: float = Field(1e-3, gt=0, description="the highest learning rate")
     schedule: Literal["cosine", "constant"] = Field(
         "cosine", description="warm up and decay along a cosine, or hold the rate"
     )

@@ -23,6 +23,7 @@ TINY = Config(
     dense_units=8,
     lm_units=4,
     lm_dim=4,
+    learning_rate=3e-3,
     batch_size=16,
     epochs=3,
     patience=0,

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pwim_keras.matcher import Matcher
     from pwim_keras.training.job import Job
 
-_SAMPLE_EPOCHS = 6
+_SAMPLE_EPOCHS = 10
 _CONSTANT = {"classes": "commonest class", "similarity": "always the mean"}
 
 
