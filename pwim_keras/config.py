@@ -73,6 +73,7 @@ class Config(BaseModel):
     # Training
     loss: Literal["cross-entropy", "hinge"] = Field("cross-entropy", description="the pair loss")
     optimizer: Literal["adam", "rmsprop"] = Field("adam", description="the optimizer")
+    # At three times this, the word vectors of a long run collapse onto a few directions.
     learning_rate: float = Field(1e-3, gt=0, description="the highest learning rate")
     schedule: Literal["cosine", "constant"] = Field(
         "cosine", description="warm up and decay along a cosine, or hold the rate"
