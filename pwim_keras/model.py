@@ -51,7 +51,7 @@ def build_network(
 ) -> Network:
     with _precision(config.mixed_precision if training else "off"):
         words = _word_encoder(config, vocabulary)
-        context = layers.BiLSTM(config.context_units, name="context")
+        context = layers.BiLSTM(config.context_units, forget_bias=0.0, name="context")
         comparer = _comparer(config, task, vector_width=words.output.shape[-1])
         language_model = layers.LanguageModelLoss(
             vocabulary.lm_words, config.lm_units, config.lm_dim, name="language_model"

@@ -33,7 +33,11 @@ class C2W(keras.layers.Layer):
         self.known, self.char_dim, self.units, self.word_dim = known, char_dim, units, word_dim
         self.embedding = OpenEmbedding(known, char_dim, dtype="float32", name="embedding")
         self.bilstm = BiLSTM(units, name="bilstm")
-        self.combine = keras.layers.Dense(word_dim, dtype=self.dtype_policy, name="combine")
+        # An LSTM's states are small. Unless they are scaled up, the next LSTM hardly sees a word.
+        enlarging = keras.initializers.VarianceScaling(12.0, distribution="uniform")
+        self.combine = keras.layers.Dense(
+            word_dim, kernel_initializer=enlarging, dtype=self.dtype_policy, name="combine"
+        )
 
     def build(self, input_shape: Shape) -> None:
         expect_axes(self, "ids", input_shape, "words", "ngrams")
@@ -42,11 +46,21 @@ class C2W(keras.layers.Layer):
         self.combine.build((None, 2 * self.units))
 
     def call(self, ids: tf.Tensor) -> tf.Tensor:
-        real = ids > 0
-        forward, backward = tf.split(self.bilstm(self.embedding(ids), real), 2, axis=-1)
-        last = tf.maximum(tf.reduce_sum(tf.cast(real, tf.int32), axis=1) - 1, 0)
-        ends = [tf.gather(forward, last, batch_dims=1), backward[:, 0]]
-        return self.combine(tf.concat(ends, axis=-1))
+        # The longest sixth of the words runs apart, so that the rest are not padded to a URL.
+        lengths = tf.reduce_sum(tf.cast(ids > 0, tf.int32), axis=1)
+        order, short = tf.argsort(lengths, stable=True), tf.size(lengths) * 5 // 6
+        ends = [
+            self._ends(tf.gather(ids, rows), tf.gather(lengths, rows))
+            for rows in (order[: short + 1], order[short:])  # one word is in both: none is empty
+        ]
+        ends = tf.concat([ends[0][:short], ends[1]], axis=0)
+        return self.combine(tf.gather(ends, tf.math.invert_permutation(order)))
+
+    def _ends(self, ids: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
+        ids = tf.pad(ids, [[0, 0], [0, 1]])[:, : tf.maximum(tf.reduce_max(lengths), 1)]
+        forward, backward = tf.split(self.bilstm(self.embedding(ids), ids > 0), 2, axis=-1)
+        last = tf.gather(forward, tf.maximum(lengths - 1, 0), batch_dims=1)
+        return tf.concat([last, backward[:, 0]], axis=-1)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (input_shape[0], self.word_dim)

@@ -76,7 +76,7 @@ class Preprocessor(keras.layers.Layer):
         """For each word, as far as the configuration uses them:
 
         - `word_ids`: its id in the vocabulary, or a hash past the known ids.
-        - `ngrams`: the ids of its character n-grams, between the two end marks, padded with 0.
+        - `ngrams`: the ids of its character n-grams, padded with 0; for the CNN, between end marks.
         - `spelling`: its hashed character trigrams, as a vector of length one.
         - `facts`: its IDF, from 0 to 1, and whether it holds a digit.
         """
@@ -103,6 +103,9 @@ class Preprocessor(keras.layers.Layer):
             len(self.sorted_ngrams) - 1 + scramble(keys, UNSEEN_IDS),
         )
         real = tf.cast(keys > 0, tf.int32)
+        if config.encoder == "c2w":
+            # Its LSTMs would end every word on the same mark, and give all words one direction.
+            return ids * real
         ids = tf.pad(ids * real, [[0, 0], [0, 1]])
         ids += tf.one_hot(tf.reduce_sum(real, axis=1), tf.shape(ids)[1], WORD_END, 0)
         return tf.pad(ids, [[0, 0], [1, 0]], constant_values=WORD_START)

@@ -94,8 +94,13 @@ def _optimizer(config: Config, total_steps: int, replicas: int) -> keras.optimiz
         rate = keras.optimizers.schedules.CosineDecay(
             rate / 10, max(1, total_steps - warm_up), warmup_target=rate, warmup_steps=warm_up
         )
-    kind = {"adam": keras.optimizers.Adam, "rmsprop": keras.optimizers.RMSprop}[config.optimizer]
-    optimizer = kind(rate, global_clipnorm=config.clip_norm / replicas or None)
+    clipping = {"global_clipnorm": config.clip_norm / replicas or None}
+    if config.optimizer == "adam":
+        optimizer = keras.optimizers.Adam(rate, **clipping)
+    else:
+        # PyTorch's constants, which the paper trained with. Keras adds epsilon under the root, so
+        # its 1e-7 would damp every gradient below 3e-4: most of those in a deep ConvNet.
+        optimizer = keras.optimizers.RMSprop(rate, rho=0.99, epsilon=1e-16, **clipping)
     if config.mixed_precision == "float16":
         return keras.optimizers.LossScaleOptimizer(optimizer)
     return optimizer

@@ -48,6 +48,24 @@ def test_bilstm_takes_the_weights_of_keras_and_agrees_with_it():
     assert_allclose(layer(x, real), expected, atol=1e-5)
 
 
+def test_bilstm_has_the_gradient_of_keras_in_training():
+    x, weight = tf.constant(noise(2, 4, 5)), noise(2, 4, 6, seed=1)
+    stock, layer = (
+        keras.layers.Bidirectional(keras.layers.LSTM(3, return_sequences=True)),
+        layers.BiLSTM(3),
+    )
+    real = np.arange(4) < np.array([[4], [2]])
+    stock(x), layer(x, real)
+    layer.set_weights(stock.get_weights())
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(x)
+        expected = stock(x, mask=tf.constant(real)) * weight
+        found = layer(x, real, training=True) * weight
+    slopes = tape.gradient(found, [x, *layer.weights]), tape.gradient(expected, [x, *stock.weights])
+    for own, theirs in zip(*slopes, strict=True):
+        assert_allclose(own, theirs, atol=1e-5)
+
+
 def test_char_cnn_follows_the_equations():
     ids = np.random.default_rng(0).integers(1, 9, (4, 7)) * REAL_A
     layer = layers.CharCNN(known=9, char_dim=3, filters=[2, 0, 4])

@@ -1,0 +1,90 @@
+"""One direction of an LSTM as a single op, and a quicker gradient for it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+
+def lstm_pass(
+    steps: tf.Tensor, kernel: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor
+) -> tf.Tensor:
+    """`(time, batch, width)` to the states, `(time, batch, units)`."""
+    return _block(steps, kernel, recurrent, bias).h
+
+
+@tf.custom_gradient
+def training_pass(
+    steps: tf.Tensor, kernel: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor
+) -> tuple[tf.Tensor, Callable]:
+    """`lstm_pass`, with a gradient that leaves only the recurrence inside the loop over time.
+
+    The op's own gradient adds to the whole kernel's at every step, and takes six times as long as
+    the forward pass on a CPU.
+    """
+    out = _block(steps, kernel, recurrent, bias)
+
+    def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        gates = _rows(_gate_slopes(out, tf.convert_to_tensor(upstream), recurrent))
+        return (
+            tf.reshape(tf.matmul(gates, kernel, transpose_b=True), tf.shape(steps)),
+            tf.matmul(_rows(steps), gates, transpose_a=True),
+            tf.matmul(_rows(_previous(out.h)), gates, transpose_a=True),
+            tf.reduce_sum(gates, axis=0),
+        )
+
+    return out.h, gradient
+
+
+def _block(steps: tf.Tensor, kernel: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor) -> Any:
+    start = tf.zeros([tf.shape(steps)[1], recurrent.shape[0]])
+    no_peephole = tf.zeros(recurrent.shape[:1])
+    return tf.raw_ops.BlockLSTMV2(
+        seq_len_max=tf.shape(steps, tf.int64)[0],
+        x=steps,
+        cs_prev=start,
+        h_prev=start,
+        w=tf.concat([kernel, recurrent], axis=0),
+        wci=no_peephole,
+        wcf=no_peephole,
+        wco=no_peephole,
+        b=bias,
+    )
+
+
+def _gate_slopes(out: Any, upstream: tf.Tensor, recurrent: tf.Tensor) -> tf.Tensor:
+    """The loss's slope at the four gates before their activations: `(time, batch, 4 * units)`.
+
+    In the op's names, `cs = f * previous cs + i * ci`, `co = tanh(cs)` and `h = o * co`.
+    """
+    sigmoid, tanh = tf.raw_ops.SigmoidGrad, tf.raw_ops.TanhGrad
+    through_cell = tanh(y=out.co, dy=out.o)
+    of_gates = [
+        sigmoid(y=out.i, dy=out.ci),
+        sigmoid(y=out.f, dy=_previous(out.cs)),
+        tanh(y=out.ci, dy=out.i),
+        sigmoid(y=out.o, dy=out.co),
+    ]
+    factors, back = tf.concat(of_gates, axis=-1), tf.transpose(recurrent)
+
+    def earlier(time: tf.Tensor, state: tf.Tensor, cell: tf.Tensor, slopes: Any) -> tuple:
+        state += tf.gather(upstream, time)
+        cell += state * tf.gather(through_cell, time)
+        gates = tf.concat([cell, cell, cell, state], axis=1) * tf.gather(factors, time)
+        cell *= tf.gather(out.f, time)
+        return time - 1, tf.matmul(gates, back), cell, slopes.write(time, gates)
+
+    length, zeros = tf.shape(upstream)[0], tf.zeros_like(upstream[0])
+    slopes = tf.TensorArray(tf.float32, length, element_shape=[None, recurrent.shape[1]])
+    *_, slopes = tf.while_loop(
+        lambda time, *_: time >= 0, earlier, (length - 1, zeros, zeros, slopes)
+    )
+    return slopes.stack()
+
+
+def _previous(states: tf.Tensor) -> tf.Tensor:
+    return tf.concat([tf.zeros_like(states[:1]), states[:-1]], axis=0)
+
+
+def _rows(states: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(states, [-1, states.shape[-1]])
