@@ -45,6 +45,9 @@ class Config(BaseModel):
     c2w_units: _Size = Field(64, description="units a direction in C2W's BiLSTM")
     word_dim: _Size = Field(96, description="width of a C2W, looked-up or projected word vector")
     project: bool = Field(True, description="project word vectors to word_dim and normalise them")
+    common_words: int = Field(
+        4000, ge=0, description="the most words with a learned vector on top of their spelling's"
+    )
     pretrained: bool = Field(False, description="insist on a file of word vectors")
     vectors: str | None = Field(None, description="GloVe or fastText text file for encoder word")
     update_vectors: bool = Field(True, description="train the word encoder's table")
@@ -60,6 +63,7 @@ class Config(BaseModel):
     )
     mean_pool: bool = Field(True, description="pool the last maps by mean as well as by max")
     dense_units: _Size = Field(64, description="width of the dense layer before the output")
+    members: int = Field(1, ge=1, le=16, description="models trained side by side and averaged")
     ordered: bool | None = Field(
         None, description="the order of the two texts matters (default: for classes and ranking)"
     )
@@ -69,18 +73,26 @@ class Config(BaseModel):
     lm_units: _Size = Field(32, description="units a direction in the LM's own BiLSTM")
     lm_dim: _Size = Field(32, description="width of the LM's tanh projection")
     lm_words: int = Field(1000, ge=1, description="the most words that the LM predicts")
+    lm_steps: int = Field(
+        1500, ge=0, description="the most steps of LM pre-training on --unlabelled"
+    )
 
     # Training
     loss: Literal["cross-entropy", "hinge"] = Field("cross-entropy", description="the pair loss")
+    label_smoothing: _Rate = Field(0.1, description="share of a label spread over all labels")
     optimizer: Literal["adam", "rmsprop"] = Field("adam", description="the optimizer")
     # At three times this, the word vectors of a long run collapse onto a few directions.
     learning_rate: float = Field(1e-3, gt=0, description="the highest learning rate")
     schedule: Literal["cosine", "constant"] = Field(
         "cosine", description="warm up and decay along a cosine, or hold the rate"
     )
+    weight_decay: float = Field(0.3, ge=0, description="decoupled decay of the weight matrices")
     clip_norm: float = Field(5.0, ge=0, description="limit on the gradient's norm; 0 for none")
     dropout: _Rate = Field(0.2, description="share of units dropped in training")
     word_dropout: _Rate = Field(0.1, description="share of whole words dropped in training")
+    word_disguise: _Rate = Field(
+        0.2, description="share of rare words given a random vector in training, with lexical"
+    )
     batch_size: int = Field(32, ge=1, description="pairs a step, over all devices")
     epochs: int | None = Field(
         None, ge=1, description="the most passes over the data (default: by its size)"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -11,29 +12,37 @@ from keras import KerasTensor, ops
 from pwim_keras import layers
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
+from pwim_keras.layers.common_words import CommonWords
 from pwim_keras.layers.coverage import Coverage
 from pwim_keras.layers.lexical_match import LexicalMatch
 from pwim_keras.layers.soft_coverage import SoftCoverage
 from pwim_keras.layers.unmatched_words import UnmatchedWords
 from pwim_keras.layers.word_channels import WordChannels
+from pwim_keras.layers.word_disguise import WordDisguise
 from pwim_keras.text.preprocessor import SPELLING_WIDTH
 from pwim_keras.vocabulary import FIRST_NGRAM, Vocabulary
+
+# By name, a tensor for each of the two sentences.
+_Both = dict[str, list[KerasTensor]]
 
 
 @dataclass(frozen=True)
 class Network:
     """The whole model, and the three stages that scoring runs one at a time.
 
+    In an ensemble, the members' vectors and states lie side by side, `logits` is the mean of
+    `member_logits`, and `aligned` and `cosine` are the first member's.
+
     Attributes:
         words: A table of distinct words to their vectors.
-        context: The BiLSTM that both sentences share.
+        context: Those vectors in a sentence, and its mask, to the shared BiLSTM's states.
         comparer: Two encoded sentences to `logits`, `aligned` and `cosine`.
         model: The preprocessor's output to `logits` and, if it was built for training with a
             language model, `lm_loss`. It shares its layers with the stages.
     """
 
     words: keras.Model
-    context: layers.BiLSTM
+    context: keras.Model
     comparer: keras.Model
     model: keras.Model
 
@@ -51,122 +60,199 @@ def build_network(
 ) -> Network:
     with _precision(config.mixed_precision if training else "off"):
         words = _word_encoder(config, vocabulary)
-        context = layers.BiLSTM(config.context_units, forget_bias=0.0, name="context")
+        context = _context(config, vector_width=words.output.shape[-1])
         comparer = _comparer(config, task, vector_width=words.output.shape[-1])
         language_model = layers.LanguageModelLoss(
-            vocabulary.lm_words, config.lm_units, config.lm_dim, name="language_model"
+            min(config.lm_words, vocabulary.common),
+            config.lm_units,
+            config.lm_dim,
+            name="language_model",
         )
         with_lm = training and config.lm_weight > 0
 
         inputs = {name: _input(name) for name in words.input}
-        vectors = words(dict(inputs))  # (words, width): each distinct word is encoded once
+        vectors = disguised = words(dict(inputs))  # (words, width): each distinct word, once
         if with_lm:
             inputs.setdefault("word_ids", _input("word_ids"))
         if config.lexical:
             inputs |= {name: _input(name) for name in ("spelling", "facts")}
+            disguised = WordDisguise(config.word_disguise)(vectors, inputs["facts"])
 
         sentences, lm_losses = {}, []
         for side in "ab":
             tokens = inputs[f"tokens_{side}"] = _input(f"tokens_{side}")  # rows of the table
             real = ops.greater(tokens, 0)
-            sentence = ops.take(vectors, tokens, axis=0)  # (batch, time, width)
+            sentence = ops.take(disguised, tokens, axis=0)  # (batch, time, width)
             dropped = keras.layers.Dropout(config.word_dropout, (None, None, 1))(sentence)
             sentences[f"tokens_{side}"] = tokens
-            sentences[f"states_{side}"] = context(dropped, real)  # (batch, time, 2 * units)
+            sentences[f"states_{side}"] = context([dropped, real])  # (batch, time, 2 * units)
             if config.lexical:
                 sentences[f"vectors_{side}"] = sentence
                 for name in ("spelling", "facts"):
                     sentences[f"{name}_{side}"] = ops.take(inputs[name], tokens, axis=0)
             if with_lm:
-                word_ids = ops.take(inputs["word_ids"], tokens, axis=0)
-                lm_losses.append(language_model(sentence, word_ids, real))
+                own = [ops.take(table, tokens, axis=0) for table in (vectors, inputs["word_ids"])]
+                lm_losses.append(language_model(*own, real))
 
-        outputs = {"logits": comparer(sentences)["logits"]}
+        compared = comparer(sentences)
+        outputs = {name: compared[name] for name in ("logits", "member_logits")}
         if with_lm:
             outputs["lm_loss"] = ops.add(*lm_losses)
         return Network(words, context, comparer, keras.Model(inputs, outputs, name="pwim"))
 
 
 def _word_encoder(config: Config, vocabulary: Vocabulary) -> keras.Model:
-    known_ngrams = FIRST_NGRAM + len(vocabulary.ngrams)
+    source = "word_ids" if config.encoder == "word" else "ngrams"
+    inputs, members = {source: _input(source)}, []
+    for suffix in _suffixes(config):
+        vectors = _encoder_layer(config, vocabulary, suffix)(inputs[source])
+        if config.project:
+            vectors = keras.layers.Dense(config.word_dim, name=f"projection{suffix}")(vectors)
+        if config.common_words and source == "ngrams":
+            common = min(config.common_words, vocabulary.common)
+            table = CommonWords(common, vectors.shape[-1], name=f"common_words{suffix}")
+            vectors += table(inputs.setdefault("word_ids", _input("word_ids")))
+        if config.project:
+            vectors = keras.layers.LayerNormalization(name=f"word_norm{suffix}")(vectors)
+        members.append(vectors)
+    return keras.Model(inputs, _joined(members), name="words")
+
+
+def _encoder_layer(config: Config, vocabulary: Vocabulary, suffix: str) -> keras.layers.Layer:
+    ngrams = FIRST_NGRAM + len(vocabulary.ngrams)
     if config.encoder == "cnn":
-        source = "ngrams"
-        encoder = layers.CharCNN(known_ngrams, config.char_dim, config.cnn_filters, name="char_cnn")
-    elif config.encoder == "c2w":
-        source = "ngrams"
-        encoder = layers.C2W(
-            known_ngrams, config.char_dim, config.c2w_units, config.word_dim, name="c2w"
-        )
-    else:
-        source = "word_ids"
-        encoder = layers.OpenEmbedding(
-            len(vocabulary.words) + 1,
-            config.word_dim,
-            fixed=len(vocabulary.vector_words),
-            limit=0.05,
-            trainable=config.update_vectors,
-            name="word_table",
-        )
-    inputs = {source: _input(source)}
-    vectors = encoder(inputs[source])
-    if config.project:
-        vectors = keras.layers.Dense(config.word_dim, name="projection")(vectors)
-        vectors = keras.layers.LayerNormalization(name="word_norm")(vectors)
-    return keras.Model(inputs, vectors, name="words")
+        return layers.CharCNN(ngrams, config.char_dim, config.cnn_filters, name=f"char_cnn{suffix}")
+    if config.encoder == "c2w":
+        sizes = (config.char_dim, config.c2w_units, config.word_dim)
+        return layers.C2W(ngrams, *sizes, name=f"c2w{suffix}")
+    return layers.OpenEmbedding(
+        len(vocabulary.words) + 1,
+        config.word_dim,
+        fixed=len(vocabulary.vector_words),
+        limit=0.05,
+        trainable=config.update_vectors,
+        name=f"word_table{suffix}",
+    )
+
+
+def _context(config: Config, vector_width: int) -> keras.Model:
+    vectors, real = keras.Input((None, vector_width)), keras.Input((None,), dtype="bool")
+    states = [
+        layers.BiLSTM(config.context_units, forget_bias=0.0, name=f"context{suffix}")(own, real)
+        for suffix, own in zip(_suffixes(config), _parts(vectors, config), strict=True)
+    ]
+    return keras.Model([vectors, real], _joined(states), name="contexts")
 
 
 def _comparer(config: Config, task: Task, vector_width: int) -> keras.Model:
-    widths = {"states": 2 * config.context_units}
+    widths = {"states": 2 * config.context_units * config.members}
     if config.lexical:
         widths |= {"vectors": vector_width, "spelling": SPELLING_WIDTH, "facts": 2}
     inputs = {f"tokens_{side}": _input(f"tokens_{side}") for side in "ab"}
     for name, width in widths.items():
         inputs |= {f"{name}_{s}": keras.Input((None, width), name=f"{name}_{s}") for s in "ab"}
+    both = {name: [inputs[f"{name}_a"], inputs[f"{name}_b"]] for name in ("tokens", *widths)}
 
-    def both(name: str) -> list[KerasTensor]:
-        return [inputs[f"{name}_a"], inputs[f"{name}_b"]]
+    real = [ops.greater(tokens, 0) for tokens in both["tokens"]]
+    lexical = _lexical(config, task, both, real) if config.lexical else None
+    learned = [name for name in ("states", "vectors") if name in both]
+    parts = {name: [_parts(side, config) for side in both[name]] for name in learned}
+    members = [
+        _member(
+            config,
+            task,
+            suffix,
+            both | {name: [a[n], b[n]] for name, (a, b) in parts.items()},
+            real,
+            lexical,
+        )
+        for n, suffix in enumerate(_suffixes(config))
+    ]
+    logits = ops.stack([member["logits"] for member in members], axis=1)
+    outputs = {**members[0], "logits": ops.mean(logits, axis=1), "member_logits": logits}
+    return keras.Model(inputs, outputs, name="comparer")
 
+
+class _Lexical(NamedTuple):
+    """What the members share: the evidence that needs no training, and the linear paths."""
+
+    matches: KerasTensor
+    coverage: KerasTensor
+    logits: KerasTensor
+    soft_path: keras.layers.Dense
+
+
+def _lexical(config: Config, task: Task, both: _Both, real: list[KerasTensor]) -> _Lexical:
+    matches = LexicalMatch(name="lexical_match")(*both["tokens"], *both["spelling"])
+    coverage = Coverage(not config.is_ordered(task), name="coverage")(
+        matches, *both["facts"], *real
+    )
+    lexical_path, soft_path = (
+        keras.layers.Dense(task.outputs, dtype="float32", name=name)
+        for name in ("lexical_path", "soft_path")
+    )
+    return _Lexical(matches, coverage, lexical_path(coverage), soft_path)
+
+
+def _member(
+    config: Config,
+    task: Task,
+    suffix: str,
+    both: _Both,
+    real: list[KerasTensor],
+    lexical: _Lexical | None,
+) -> dict[str, KerasTensor]:
     symmetric = not config.is_ordered(task)
-    real = [ops.greater(tokens, 0) for tokens in both("tokens")]
-    cube = layers.PairwiseInteraction(config.scale_cube, name="interaction")(*both("states"), *real)
+    interaction = layers.PairwiseInteraction(config.scale_cube, name=f"interaction{suffix}")
+    cube = interaction(*both["states"], *real)
     cosine = cube[..., layers.PairwiseInteraction.SUM_COSINE]
-    cube, aligned = layers.SimilarityFocus(name="focus")(cube)  # (batch, m, n, 13)
+    cube, aligned = layers.SimilarityFocus(name=f"focus{suffix}")(cube)  # (batch, m, n, 13)
 
-    sided, summaries, features = 0, {}, []
-    if config.lexical:
-        matches = LexicalMatch(name="lexical_match")(*both("tokens"), *both("spelling"))
-        word_cosine = keras.layers.Dot(-1, normalize=True, dtype="float32")(both("vectors"))
-        learned = keras.layers.Dense(config.word_traits, "tanh", dtype="float32", name="traits")
+    sided, summaries, features = 0, [], []
+    if lexical is not None:
+        word_cosine = keras.layers.Dot(-1, normalize=True, dtype="float32")(both["vectors"])
+        learned = keras.layers.Dense(
+            config.word_traits, "tanh", dtype="float32", name=f"traits{suffix}"
+        )
         traits = [
             ops.concatenate([facts, learned(states)], axis=-1)  # (batch, time, traits)
-            for facts, states in zip(both("facts"), both("states"), strict=True)
+            for facts, states in zip(both["facts"], both["states"], strict=True)
         ]
-        channels = WordChannels(name="word_channels")(matches, aligned, word_cosine, *traits, *real)
+        channels = WordChannels()(lexical.matches, aligned, word_cosine, *traits, *real)
         cube, sided = ops.concatenate([cube, channels], axis=-1), traits[0].shape[-1] + 1
         cosines = ops.stack([cosine, word_cosine], axis=-1)
-        summaries = {
-            "lexical_path": Coverage(symmetric, name="coverage")(matches, *both("facts"), *real),
-            "soft_path": SoftCoverage(symmetric, name="soft_coverage")(cosines, *traits, *real),
-        }
+        summaries = [lexical.coverage, SoftCoverage(symmetric)(cosines, *traits, *real)]
         if config.unmatched_units:
-            unmatched = UnmatchedWords(config.unmatched_units, symmetric, name="unmatched")
-            features.append(unmatched(matches, *both("vectors"), *real))
+            unmatched = UnmatchedWords(config.unmatched_units, symmetric, name=f"unmatched{suffix}")
+            features.append(unmatched(lexical.matches, *both["vectors"], *both["facts"], *real))
 
     pooled = layers.ConvNet(
-        config.conv_filters, config.mean_pool, symmetric, sided, name="conv_net"
+        config.conv_filters, config.mean_pool, symmetric, sided, name=f"conv_net{suffix}"
     )(cube, *real)  # (batch, maps)
     pooled = keras.layers.Dropout(config.dropout)(ops.concatenate([pooled, *features], axis=-1))
-    pooled = ops.concatenate([pooled, *summaries.values()], axis=-1)
-    hidden = keras.layers.Dense(config.dense_units, "relu", name="hidden")(pooled)
+    pooled = ops.concatenate([pooled, *summaries], axis=-1)
+    hidden = keras.layers.Dense(config.dense_units, "relu", name=f"hidden{suffix}")(pooled)
     # Beside linear paths the network starts silent, and learns what they get wrong.
-    start = "zeros" if summaries else "glorot_uniform"
+    start = "glorot_uniform" if lexical is None else "zeros"
     logits = keras.layers.Dense(
-        task.outputs, kernel_initializer=start, dtype="float32", name="output"
+        task.outputs, kernel_initializer=start, dtype="float32", name=f"output{suffix}"
     )(hidden)
-    for name, summary in summaries.items():
-        logits += keras.layers.Dense(task.outputs, dtype="float32", name=name)(summary)
-    outputs = {"logits": logits, "aligned": aligned, "cosine": cosine}
-    return keras.Model(inputs, outputs, name="comparer")
+    if lexical is not None:
+        logits += lexical.logits + lexical.soft_path(summaries[1])
+    return {"logits": logits, "aligned": aligned, "cosine": cosine}
+
+
+def _suffixes(config: Config) -> list[str]:
+    """What each member adds to the names of its layers."""
+    return ["", *(f"_{member}" for member in range(2, config.members + 1))]
+
+
+def _joined(members: list[KerasTensor]) -> KerasTensor:
+    return members[0] if len(members) == 1 else ops.concatenate(members, axis=-1)
+
+
+def _parts(joined: KerasTensor, config: Config) -> list[KerasTensor]:
+    return [joined] if config.members == 1 else ops.split(joined, config.members, axis=-1)
 
 
 def _input(name: str) -> KerasTensor:

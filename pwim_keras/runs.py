@@ -23,6 +23,7 @@ from pwim_keras.vocabulary import Vocabulary
 FORMAT = 1
 RECORD, CONFIG, VOCABULARY = "run.json", "config.toml", "vocabulary.json"
 WEIGHTS, CHECKPOINT, TENSORBOARD = "weights.npz", "checkpoint.npz", "tensorboard"
+REPORT, CARD = "report.html", "model_card.md"
 
 _VOCABULARY = TypeAdapter(Vocabulary)
 

@@ -70,6 +70,12 @@ class Scorer:
             outputs = self._traced(to_tensor(text_a[block]), to_tensor(text_b[block]))
             yield {name: tensor.numpy() for name, tensor in outputs.items()}
 
+    def logits(self, text_a: Sequence[str], text_b: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's logits, and whether it was cut."""
+        blocks = list(self.blocks(text_a, text_b))
+        logits, cut = (np.concatenate([b[name] for b in blocks]) for name in ("logits", "cut"))
+        return logits, cut
+
     def align(self, text_a: Sequence[str], text_b: Sequence[str]) -> list[Alignment]:
         """The alignments of a few pairs, at least one."""
         sentences = self.read(self.preprocessor.tokenizer.to_tensor([*text_a, *text_b]))
@@ -98,11 +104,13 @@ class Scorer:
 
         def contextualise(rows: tf.Tensor) -> tf.Tensor:
             tokens = _tokens(encoded, rows)
-            states = self.network.context(tf.gather(vectors, tokens), tokens > 0)
+            states = self.network.context([tf.gather(vectors, tokens), tokens > 0])
             return tf.gather_nd(states, tf.where(tokens > 0))
 
         order = tf.argsort(lengths, stable=True)
-        states = in_chunks(contextualise, order, lengths, _TOKENS, 2 * self.config.context_units)
+        states = in_chunks(
+            contextualise, order, lengths, _TOKENS, self.network.context.output.shape[-1]
+        )
         starts = unsort(tf.cumsum(tf.gather(lengths, order), exclusive=True), order)
         return Sentences(encoded, vectors, tf.pad(states, [[0, 1], [0, 0]]), starts)
 
@@ -113,8 +121,9 @@ class Scorer:
         sizes = tf.reduce_sum(tf.sign(table["ngrams"]), axis=1)
 
         def encode(rows: tf.Tensor) -> tf.Tensor:
+            inputs = {name: tf.gather(table[name], rows) for name in words.input}
             longest = tf.reduce_max(tf.gather(sizes, rows))
-            return words({"ngrams": tf.gather(table["ngrams"], rows)[:, :longest]})
+            return words({**inputs, "ngrams": inputs["ngrams"][:, :longest]})
 
         order = tf.argsort(sizes, stable=True)
         vectors = in_chunks(encode, order, sizes, _NGRAMS, words.output.shape[-1])

@@ -14,16 +14,17 @@ class Vocabulary:
 
     Attributes:
         words: Words of the training text. A word's id is its position plus one.
-        word_texts: For each word, the number of distinct training texts that hold it.
-        texts: The number of distinct training texts.
-        lm_words: How many of the first words the language model predicts.
+        word_topics: For each word, the number of topics that hold it. Counting texts instead would
+            make the names in a much-paired story look common, as those in a new story will not.
+        topics: The number of topics: groups of connected pairs, and unlabelled texts.
+        common: How many of the first words are in at least four texts.
         ngrams: Character n-grams that have an embedding of their own.
         vector_words: Words that only a file of pretrained vectors had. Their ids follow `words`.
     """
 
     words: tuple[str, ...]
-    word_texts: tuple[int, ...]
-    texts: int
-    lm_words: int
+    word_topics: tuple[int, ...]
+    topics: int
+    common: int
     ngrams: tuple[str, ...] = ()
     vector_words: tuple[str, ...] = ()

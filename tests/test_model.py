@@ -72,7 +72,8 @@ def test_paper_presets_have_the_papers_sizes():
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"encoder": "c2w", "ordered": True}, {"encoder": "word", "lexical": False}]
+    "settings",
+    [{}, {"encoder": "c2w", "ordered": True, "members": 2}, {"encoder": "word", "lexical": False}],
 )
 def test_the_chunked_scorer_equals_the_training_model_on_each_pair_alone(settings):
     config = TINY.replace(**settings)

@@ -4,12 +4,12 @@ import argparse
 import json
 
 from pwim_keras.cli.read_flags import add_read_flags, read_labelled
-from pwim_keras.cli.startup import start_tensorflow
+from pwim_keras.cli.run_folder import add_run_argument, load_matcher
 from pwim_keras.cli.terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run_folder", metavar="RUN", help="a folder that `pwim fit` wrote")
+    add_run_argument(parser)
     parser.add_argument("file", metavar="FILE", help="labelled pairs, or - for standard input")
     parser.add_argument("--json", action="store_true", help="print every figure, as JSON")
     add_read_flags(parser)
@@ -19,11 +19,9 @@ def run(args: argparse.Namespace) -> None:
     from pwim_keras.cli.figures import show_figures
     from pwim_keras.runs import open_run
 
-    pairs = read_labelled(args.file, args, like=open_run(args.run_folder).record.task)
-    start_tensorflow(args.verbose)
-    from pwim_keras.matcher import Matcher
-
-    matcher = Matcher.load(args.run_folder)
+    opened = open_run(args.run_folder)
+    pairs = read_labelled(args.file, args, like=opened.record.task)
+    matcher = load_matcher(opened, args)
     figures = matcher.evaluate(pairs)
     if figures["cut"]:
         say(f"{figures['cut']:,} pairs were cut at {matcher.config.max_tokens} tokens a text.")

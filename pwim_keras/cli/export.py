@@ -3,12 +3,13 @@
 import argparse
 import os
 
+from pwim_keras.cli.run_folder import add_run_argument
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run_folder", metavar="RUN", help="a folder that `pwim fit` wrote")
+    add_run_argument(parser)
     parser.add_argument(
         "--to", metavar="DIR", required=True, help="the folder of versions that the server watches"
     )

@@ -5,23 +5,7 @@ from typing import Any
 
 from pwim_keras.cli.terminal import show, show_table
 from pwim_keras.data.task import Task
-from pwim_keras.evaluation.metrics import HEADLINES
-
-_TITLES = {
-    "max_f1": "max F1",
-    "f1": "F1",
-    "average_precision": "avg precision",
-    "macro_f1": "macro F1",
-    "pearson": "Pearson",
-    "spearman": "Spearman",
-    "mse": "MSE",
-    "map": "MAP",
-    "mrr": "MRR",
-}
-
-
-def title(metric: str) -> str:
-    return _TITLES.get(metric, metric)
+from pwim_keras.evaluation.metrics import HEADLINES, title
 
 
 def show_figures(task: Task, heading: str, systems: Mapping[str, Mapping[str, Any]]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pwim_keras.cli.config_flags import add_config_flags, config_settings
-from pwim_keras.cli.data_flags import add_data_flags, read_data
+from pwim_keras.cli.data_flags import add_data_flags, read_data, read_unlabelled_texts
 from pwim_keras.cli.device_flags import add_device_flags, devices
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from pwim_keras.training.job import Job
 
 _SAMPLE_EPOCHS = 10
-_CONSTANT = {"classes": "commonest class", "similarity": "always the mean"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,7 +74,7 @@ def _plan(args: argparse.Namespace) -> tuple["Job", bool]:
         say("No --train was given, so this trains on a synthetic sample of help-desk tickets.")
         train, test = sample.sample_pairs()
         pairs, config = (train, None, test), config.replace(epochs=config.epochs or _SAMPLE_EPOCHS)
-    data = prepare_data(config, *pairs)
+    data = prepare_data(config, *pairs, read_unlabelled_texts(args))
     options = Options(
         resume=args.resume,
         overwrite=args.overwrite,
@@ -98,12 +97,9 @@ def _plan(args: argparse.Namespace) -> tuple["Job", bool]:
 def _show_results(job: "Job", matcher: "Matcher") -> None:
     from pwim_keras import runs
     from pwim_keras.cli.figures import show_figures
+    from pwim_keras.evaluation.metrics import system_names
 
-    names = {
-        "model": "model",
-        "lexical": "lexical regression",
-        "constant": _CONSTANT.get(matcher.task.kind, "always yes"),
-    }
+    names = system_names(matcher.task)
     for split, systems in matcher.metrics.items():
         show("")
         show_figures(matcher.task, split, {names[name]: systems[name] for name in names})
@@ -111,6 +107,7 @@ def _show_results(job: "Job", matcher: "Matcher") -> None:
     kept = f"epoch {best}" if best else "the starting model, which no epoch beat on dev"
     threshold = "" if matcher.threshold is None else f", with threshold {matcher.threshold:.3f}"
     show(f"\nSaved {job.out}: {kept}{threshold}.")
+    show(f"Its report is {job.out / runs.REPORT}.")
 
 
 def _suggest(out: Path, train: Path, test: Path) -> None:
@@ -122,6 +119,7 @@ def _suggest(out: Path, train: Path, test: Path) -> None:
     say(
         "\nThe sample is synthetic, so these figures say nothing about your data. Try next:\n"
         f'  {pwim} score {run_} --pair "cant log in to the andriod app" "Android: sign-in fails!"\n'
+        f'  {pwim} explain {run_} "cant log in to the andriod app" "Android: sign-in fails!"\n'
         f"  {pwim} score {run_} {test_} --out scored.csv\n"
         f"  {pwim} inspect {train_}\n"
         f"  {pwim} fit --train YOUR_PAIRS.csv --out runs/mine"

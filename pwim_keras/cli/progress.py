@@ -6,10 +6,9 @@ from datetime import timedelta
 
 from rich import progress
 
-from pwim_keras.cli.figures import title
 from pwim_keras.cli.terminal import console, say
 from pwim_keras.data.task import Task
-from pwim_keras.evaluation.metrics import HEADLINES, OBJECTIVES
+from pwim_keras.evaluation.metrics import HEADLINES, OBJECTIVES, title
 from pwim_keras.training.observers import EpochReport, Observer, StepReport
 
 _SECONDS_BETWEEN_LINES = 30

@@ -32,6 +32,11 @@ def add_read_flags(parser: argparse.ArgumentParser, *, labels: bool = True) -> N
             metavar="LABEL",
             help="leave out the rows with this label; can be repeated",
         )
+    add_file_flags(flags)
+
+
+def add_file_flags(flags: argparse._ArgumentGroup) -> None:
+    add = flags.add_argument
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16 or cp1252")
     add("--separator", type=_separator, metavar="CHARACTER", help="such as ';' or tab")
     add("--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns")

@@ -4,22 +4,22 @@ import argparse
 from typing import TYPE_CHECKING
 
 from pwim_keras.cli.read_flags import add_read_flags, read_options
+from pwim_keras.cli.run_folder import add_run_argument, load_matcher
 from pwim_keras.cli.scored_rows import COLUMNS, ScoredRows
-from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
 from pwim_keras.data.rows import open_rows
 from pwim_keras.data.writer import open_writer
 from pwim_keras.errors import InputError
 
 if TYPE_CHECKING:
-    from pwim_keras.matcher import Matcher
+    from pwim_keras.runs import Run
 
 _ROWS_AT_ONCE = 2048
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_run_argument(parser)
     add = parser.add_argument
-    add("run_folder", metavar="RUN", help="a folder that `pwim fit` wrote")
     add("file", metavar="FILE", nargs="?", help="pairs of texts, or - for standard input")
     add("--pair", nargs=2, metavar=("A", "B"), help="score these two texts instead")
     add("--out", metavar="FILE", help="its extension sets the format (default: standard output)")
@@ -33,30 +33,23 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("give either a FILE of pairs or --pair A B.")
     if args.pair is not None and args.out is not None:
         raise InputError("--out goes with a FILE. With --pair, the score is printed.")
-    open_run(args.run_folder)  # a wrong folder fails now, before the slow import
+    opened = open_run(args.run_folder)
     if args.pair is None:
-        _score_file(args)
+        _score_file(opened, args)
         return
-    matcher = _load(args)
+    matcher = load_matcher(opened, args)
     predictions = matcher.predict(args.pair[:1], args.pair[1:])
     if predictions.cut[0]:
         say(f"The pair was cut at {matcher.config.max_tokens} tokens a text.")
     show(f"{predictions.score[0]:.6f} {predictions.label[0]}")
 
 
-def _score_file(args: argparse.Namespace) -> None:
+def _score_file(opened: "Run", args: argparse.Namespace) -> None:
     with (
         open_rows(args.file, read_options(args)) as rows,
         open_writer(args.out, rows, COLUMNS) as writer,
     ):
-        scored, matcher = ScoredRows(rows, writer), _load(args)
+        scored, matcher = ScoredRows(rows, writer), load_matcher(opened, args)
         for batch in rows.batches(_ROWS_AT_ONCE):
             scored.add(batch.rows, matcher.predict(batch.text_a, batch.text_b))
     scored.report()
-
-
-def _load(args: argparse.Namespace) -> "Matcher":
-    start_tensorflow(args.verbose)
-    from pwim_keras.matcher import Matcher
-
-    return Matcher.load(args.run_folder)

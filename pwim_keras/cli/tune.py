@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from pwim_keras.cli.config_flags import add_config_flags, config_settings
-from pwim_keras.cli.data_flags import add_data_flags, read_data
+from pwim_keras.cli.data_flags import add_data_flags, read_data, read_unlabelled_texts
 from pwim_keras.cli.device_flags import add_device_flags, devices
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show, show_table
@@ -86,7 +86,7 @@ def _plan(args: argparse.Namespace) -> tuple["Trials", Space]:
     pairs = read_data(args)
     if pairs is None:
         raise InputError("there is nothing to tune on. Add --train FILE or --corpus NAME.")
-    data = prepare_data(base, pairs[0], pairs[1], None)
+    data = prepare_data(base, pairs[0], pairs[1], None, read_unlabelled_texts(args))
     for line in (*data.notes, *(f"Warning: {warning}" for warning in data.warnings)):
         say(line)
     options = Options(devices=devices(args), memory_growth=args.memory_growth)

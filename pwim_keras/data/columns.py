@@ -84,7 +84,7 @@ class ColumnChooser:
             raise self._which_texts(found if len(found) > wanted else [])
         return (found[0] if a is None else a), (found[-1] if b is None else b)
 
-    def single_text(self) -> int:
+    def single_text(self, flag: str) -> int:
         if len(self._names) == 1:
             return 0
         found = self._text_like(range(len(self._names)), 1)
@@ -94,7 +94,7 @@ class ColumnChooser:
         if len(found) != 1:
             raise InputError(
                 f"{self._table.name}: cannot tell which column holds the text. Choose with "
-                f"--column from {self._described(found or range(len(self._names)))}."
+                f"{flag} from {self._described(found or range(len(self._names)))}."
             )
         return found[0]
 

@@ -66,7 +66,7 @@ class Pairs:
 
 def paired_texts(texts_a: Iterable[str], texts_b: Iterable[str]) -> tuple[list[str], list[str]]:
     """Two arguments of a scoring call, as lists of strings of one length."""
-    a, b = _as_texts(texts_a, "texts_a"), _as_texts(texts_b, "texts_b")
+    a, b = as_texts(texts_a, "texts_a"), as_texts(texts_b, "texts_b")
     if len(a) != len(b):
         raise InputError(
             f"texts_a has {len(a):,} texts and texts_b has {len(b):,}. "
@@ -75,7 +75,7 @@ def paired_texts(texts_a: Iterable[str], texts_b: Iterable[str]) -> tuple[list[s
     return a, b
 
 
-def _as_texts(texts: Iterable[str], name: str) -> list[str]:
+def as_texts(texts: Iterable[str], name: str) -> list[str]:
     if isinstance(texts, str | bytes):
         raise InputError(f"{name} is one string. Give a list of texts, even for one.")
     texts = list(texts)

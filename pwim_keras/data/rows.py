@@ -10,6 +10,7 @@ from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.sources import open_table
 from pwim_keras.data.table import NumberedRow, Row, Table
+from pwim_keras.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,12 @@ class PairRows(Rows):
 
 
 class TextRows(Rows):
-    def __init__(self, table: Table, options: ReadOptions, column: str | int | None) -> None:
+    def __init__(
+        self, table: Table, options: ReadOptions, column: str | int | None, flag: str
+    ) -> None:
         super().__init__(table, options)
         chooser = self._chooser
-        self._column = chooser.single_text() if column is None else chooser.find(column, "--column")
+        self._column = chooser.single_text(flag) if column is None else chooser.find(column, flag)
         if len(table.columns) > 1:
             self.notes.append(f"Text: {table.title(self._column)}.")
 
@@ -83,11 +86,31 @@ def open_rows(source: Any, options: ReadOptions | None = None) -> Iterator[PairR
 
 @contextmanager
 def open_texts(
-    source: Any, options: ReadOptions | None = None, column: str | int | None = None
+    source: Any,
+    options: ReadOptions | None = None,
+    column: str | int | None = None,
+    flag: str = "--column",
 ) -> Iterator[TextRows]:
-    """Open single texts: a column of a table, the lines of a file, or a list of strings."""
+    """Open single texts: a column of a table, the lines of a file, or a list of strings.
+
+    `flag` is how the user names the column, for messages.
+    """
     options = options or ReadOptions()
-    if isinstance(source, list | tuple) and all(isinstance(text, str) for text in source):
+    if getattr(source, "ndim", None) == 1:  # an array, or a data frame's column
+        source = {"text": list(source)}
+    elif isinstance(source, list | tuple) and all(isinstance(text, str) for text in source):
         source = {"text": source}
     with open_table(source, options, single=True, column=column) as table:
-        yield TextRows(table, options, column)
+        yield TextRows(table, options, column, flag)
+
+
+def read_unlabelled(source: Any, column: str | int | None = None) -> tuple[list[str], list[str]]:
+    """The distinct texts of what `open_texts` takes, and notes on how they were read."""
+    with open_texts(source, None, column, "--unlabelled-column") as rows:
+        texts = dict.fromkeys(text for batch in rows.batches(8192) for text in batch.texts)
+    if not (filled := [text for text in texts if text.strip()]):
+        raise InputError(f"{rows.table.name} has no texts. Leave out --unlabelled.")
+    return filled, [
+        f"{rows.table.name}: {len(filled):,} distinct unlabelled texts",
+        *(f"  {note}" for note in rows.notes),
+    ]

@@ -9,6 +9,7 @@ from scipy import stats
 from sklearn import metrics
 
 from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.task import Task
 from pwim_keras.evaluation.predictions import Predictions
 
 # The dev figure that chooses the epoch and the tuner's winner. Average precision ranks models much
@@ -25,6 +26,28 @@ HEADLINES = {
     "similarity": ("pearson", "spearman", "mse"),
     "ranking": ("map", "mrr", "max_f1"),
 }
+_TITLES = {
+    "max_f1": "max F1",
+    "f1": "F1",
+    "average_precision": "avg precision",
+    "macro_f1": "macro F1",
+    "pearson": "Pearson",
+    "spearman": "Spearman",
+    "mse": "MSE",
+    "map": "MAP",
+    "mrr": "MRR",
+}
+
+
+def title(metric: str) -> str:
+    return _TITLES.get(metric, metric)
+
+
+def system_names(task: Task) -> dict[str, str]:
+    """What to call the keys of a run's `metrics`."""
+    constants = {"classes": "commonest class", "similarity": "always the mean"}
+    constant = constants.get(task.kind, "always yes")
+    return {"model": "model", "lexical": "lexical regression", "constant": constant}
 
 
 def measure(pairs: Pairs, predictions: Predictions) -> dict[str, Any]:

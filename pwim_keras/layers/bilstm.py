@@ -14,7 +14,7 @@ from pwim_keras.layers.shapes import Shape, expect_axes, width_of
 class BiLSTM(keras.layers.Layer):
     """The states of a forward and a backward LSTM, side by side, and zero on padding.
 
-    The equations and the weights' layout are those of `keras.layers.Bidirectional(LSTM(units))`. Each
+    The equations and the weights' layout are those of `Bidirectional(LSTM(units))` in Keras. Each
     direction is one `BlockLSTMV2` op, which has CPU and GPU kernels. Keras's own layer puts a
     cuDNN op into a graph traced beside a GPU, which a CPU server cannot run, and that op rejects
     rows that are all padding. The op has no bfloat16 kernel, so the layer stays in float32.

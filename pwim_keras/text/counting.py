@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import tensorflow as tf
+from scipy import sparse
 
 from pwim_keras.config import Config
 from pwim_keras.text.ngrams import code_points, ngram_keys, ngram_of
@@ -15,52 +16,70 @@ from pwim_keras.vocabulary import Vocabulary
 _CHUNK = 4096
 _MAX_WORDS = 200_000
 _MAX_NGRAMS = 50_000
-_LM_MIN_COUNT = 4
+_COMMON_TEXTS = 4
 # Rarer n-grams are treated as unseen, so that training meets unseen ones too.
 _NGRAM_MIN_COUNT = 2
 
 
 @dataclass(frozen=True)
 class TextCounts:
-    """`lengths` and `cut` have one entry for each text given; `words` counts distinct texts."""
+    """Attributes:
+    lengths, cut: One entry for each text given.
+    words: For each word, the number of distinct texts that hold it.
+    word_topics: For each word, the number of topics that hold it, out of `topics`.
+    """
 
     lengths: np.ndarray
     cut: np.ndarray
-    words: Counter[bytes]
-    distinct_texts: int
+    words: dict[bytes, int]
+    word_topics: dict[bytes, int]
+    topics: int
 
 
-def count_texts(texts: Sequence[str], max_tokens: int) -> TextCounts:
+def count_texts(
+    texts: Sequence[str], max_tokens: int, topics: np.ndarray | None = None
+) -> TextCounts:
+    """`topics` numbers each text's topic from 0. By default each distinct text is its own."""
     positions: dict[str, int] = {}
     rows = np.fromiter((positions.setdefault(text, len(positions)) for text in texts), np.int64)
+    topics = rows if topics is None else topics
     tokenizer = Tokenizer(max_tokens)
-    words: Counter[bytes] = Counter()
-    lengths, cuts = [], []
+    ids: dict[bytes, int] = {}
+    lengths, cuts, columns = [], [], []
     for chunk in _chunks(list(positions)):
         tokens, cut = tokenizer(tokenizer.to_tensor(chunk))
         lengths.append(tokens.row_lengths().numpy())
         cuts.append(cut.numpy())
-        for text in np.split(tokens.flat_values.numpy(), tokens.row_splits.numpy()[1:-1]):
-            words.update(set(text))
-    return TextCounts(
-        np.concatenate(lengths)[rows], np.concatenate(cuts)[rows], words, len(positions)
+        words, places = tf.unique(tokens.flat_values)
+        known = np.array([ids.setdefault(word, len(ids)) for word in words.numpy()], np.int32)
+        columns.append(known[places.numpy()])
+    length, column = np.concatenate(lengths), np.concatenate(columns)
+    in_text = sparse.csr_array(
+        (np.ones(len(column), bool), column, np.append(0, length.cumsum())), (len(length), len(ids))
     )
+    in_text.sum_duplicates()
+    in_topic = sparse.csr_array((np.ones(len(rows), bool), (topics, rows))) @ in_text
+    by_text, by_topic = (
+        dict(zip(ids, np.bincount(table.indices).tolist(), strict=True))
+        for table in (in_text, in_topic)
+    )
+    cut = np.concatenate(cuts)[rows]
+    return TextCounts(length[rows], cut, by_text, by_topic, int(topics.max()) + 1)
 
 
 def build_vocabulary(counts: TextCounts, config: Config) -> Vocabulary:
     # Ties go by spelling, so the ids do not depend on the order of rows or on Python's hashes.
     words = sorted(counts.words, key=lambda word: (-counts.words[word], word))[:_MAX_WORDS]
-    word_texts = [counts.words[word] for word in words]
     return Vocabulary(
         words=tuple(word.decode() for word in words),
-        word_texts=tuple(word_texts),
-        texts=counts.distinct_texts,
-        lm_words=min(config.lm_words, sum(count >= _LM_MIN_COUNT for count in word_texts)),
+        word_topics=tuple(counts.word_topics[word] for word in words),
+        topics=counts.topics,
+        common=sum(counts.words[word] >= _COMMON_TEXTS for word in words),
         ngrams=() if config.encoder == "word" else _common_ngrams(words, counts.words, config),
     )
 
 
-def _common_ngrams(words: list[bytes], counts: Counter[bytes], config: Config) -> tuple[str, ...]:
+def _common_ngrams(words: list[bytes], counts: dict[bytes, int], config: Config) -> tuple[str, ...]:
     totals: Counter[int] = Counter()
     for chunk in _chunks(words):
         codes = code_points(tf.constant(chunk), config.max_ngrams * config.ngram)

@@ -48,9 +48,9 @@ class Preprocessor(keras.layers.Layer):
         self.word_count = len(words)
         # A list, because a vocabulary from `adapt` does not survive saving.
         self.word_lookup = keras.layers.StringLookup(vocabulary=words)
-        # A word in one training text is no better known than an unseen one.
-        texts = np.maximum([0, *vocabulary.word_texts, *[0] * len(vocabulary.vector_words)], 2)
-        idf = np.log((vocabulary.texts + 2) / texts) / np.log(vocabulary.texts + 2)
+        # A word in one topic is no better known than an unseen one.
+        topics = np.maximum([0, *vocabulary.word_topics, *[0] * len(vocabulary.vector_words)], 2)
+        idf = np.log((vocabulary.topics + 2) / topics) / np.log(vocabulary.topics + 2)
         self.idf = idf.astype(np.float32)
         # The last key is past every real one, so a search always lands inside the array.
         keys = np.array([*map(key_of, vocabulary.ngrams), np.iinfo(np.int64).max])

@@ -10,6 +10,7 @@ from pwim_keras import runs
 from pwim_keras.config import Config
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_pairs
+from pwim_keras.data.rows import read_unlabelled
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.metrics import OBJECTIVES
 from pwim_keras.matcher import Matcher
@@ -26,6 +27,7 @@ def train(
     dev: Any = None,
     test: Any = None,
     *,
+    unlabelled: Any = None,
     out: str | Path | None = None,
     preset: str | None = None,
     config: Config | str | Path | None = None,
@@ -43,6 +45,7 @@ def train(
     Args:
         train, dev, test: `Pairs`, or anything that `read_pairs` takes: a path, a data frame, or a
             list of `(text_a, text_b, label)`. Without `dev`, part of `train` is split off.
+        unlabelled: Single texts from the same source: a file, or a list or column of strings.
         out: The run folder. By default a new one under `runs/`.
         preset: The name of a preset.
         config: A `Config`, or the path of a TOML file.
@@ -62,11 +65,12 @@ def train(
     dev, test = (
         None if source is None else read_source(source, train.task) for source in (dev, test)
     )
-    data = prepare_data(chosen, train, dev, test)
+    texts, notes = ([], []) if unlabelled is None else read_unlabelled(unlabelled)
+    data = prepare_data(chosen, train, dev, test, texts)
     options = Options(resume, overwrite, tuple(devices), tensorboard=tensorboard)
     job = plan_job(chosen, data, unused_folder("run") if out is None else Path(out), options, base)
     log = _Log(OBJECTIVES[train.task.kind])
-    for note in (*train.notes, *data.notes, f"Writing {job.out}."):
+    for note in (*train.notes, *notes, *data.notes, f"Writing {job.out}."):
         log.note(note)
     for warning in data.warnings:
         log.warning(warning)

@@ -7,8 +7,10 @@ from tensorboard.plugins.hparams import api as hparams
 from tensorboard.plugins.pr_curve import summary as pr_curve
 
 from pwim_keras import atomic, runs
+from pwim_keras.evaluation.mistakes import label_name, worst_rows
 from pwim_keras.evaluation.predictions import Predictions
-from pwim_keras.heat_map import heat_map
+from pwim_keras.reporting.heat_map import heat_map
+from pwim_keras.reporting.report import literal
 from pwim_keras.scorer import Scorer
 from pwim_keras.training.job import Job
 from pwim_keras.training.observers import EpochReport, Observer, StepReport
@@ -81,17 +83,14 @@ class Board(Observer):
     def _worst_errors(self, predictions: Predictions) -> str:
         """A numbered list in Markdown."""
         dev = self._job.data.dev
-        if dev.task.kind == "similarity":
-            wrongness = np.abs(predictions.score - dev.labels)
-        else:
-            wrongness = 1 - predictions.probabilities[np.arange(len(dev)), dev.labels.astype(int)]
         items = []
-        for row in np.argsort(-wrongness, kind="stable")[:_ERRORS]:
+        for row in worst_rows(dev, predictions, _ERRORS):
             verdict = (
-                f"label {self._label(row)}, predicted {predictions.label[row]}, "
+                f"label {label_name(dev, row)}, predicted {predictions.label[row]}, "
                 f"score {predictions.score[row]:.3f}"
             )
-            heading, a, b = map(_literal, (verdict, dev.text_a[row], dev.text_b[row]))
+            texts = (verdict, dev.text_a[row], dev.text_b[row])
+            heading, a, b = (literal(text[:_SHOWN_CHARACTERS]) for text in texts)
             items.append(f"1. **{heading}**  \n   a: {a}  \n   b: {b}")
         return "\n".join(items)
 
@@ -103,7 +102,7 @@ class Board(Observer):
         shown = dev.take(rows)
         for number, alignment in enumerate(scorer.align(shown.text_a, shown.text_b)):
             row = rows[number]
-            title = f"label {self._label(row)}, score {predictions.score[row]:.2f}"
+            title = f"label {label_name(dev, row)}, score {predictions.score[row]:.2f}"
             picture = tf.io.decode_png(heat_map(alignment, title))
             tf.summary.image(f"alignment/dev_pair_{number + 1}", picture[None])
 
@@ -119,17 +118,3 @@ class Board(Observer):
             tensor_name="words", tensor_path="word_vectors.tsv", metadata_path="words.tsv"
         )
         projector.visualize_embeddings(str(self._folder), config)
-
-    def _label(self, row: int) -> str:
-        dev = self._job.data.dev
-        label = dev.labels[row]
-        return dev.task.classes[int(label)] if dev.task.kind == "classes" else f"{label:g}"
-
-
-def _literal(text: str) -> str:
-    """Text that neither Markdown nor HTML acts on."""
-    shown = (letter if letter.isprintable() else " " for letter in text[:_SHOWN_CHARACTERS])
-    spaced = " ".join("".join(shown).split())
-    return "".join(
-        letter if letter.isalnum() or letter == " " else f"&#{ord(letter)};" for letter in spaced
-    )

@@ -23,9 +23,7 @@ def claimed(job: Job) -> Iterator[runs.Record]:
         record = check_folder(job)  # again, now that nobody else can change it
         for leftover in out.glob(f".*{atomic.PARTIAL_SUFFIX}"):
             leftover.unlink()
-        yield record or runs.Record(
-            config=job.config, task=job.data.train.task, data=job.fingerprints
-        )
+        yield record or job.new_record()
 
 
 @contextmanager
@@ -79,7 +77,7 @@ def check_folder(job: Job) -> runs.Record | None:
 
 def clear(out: Path) -> None:
     """Remove an earlier run's model and logs. Files that the user put there stay."""
-    for name in (runs.CHECKPOINT, runs.WEIGHTS):
+    for name in (runs.CHECKPOINT, runs.WEIGHTS, runs.REPORT, runs.CARD):
         (out / name).unlink(missing_ok=True)
     shutil.rmtree(out / runs.TENSORBOARD, ignore_errors=True)
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ _PAIRS_SEEN = 120_000
 _ARCHITECTURE = (
     "ngram overlap encoder char_dim cnn_filters c2w_units word_dim project vectors context_units "
     "scale_cube lexical word_traits unmatched_units conv_filters mean_pool dense_units ordered "
-    "lm_units lm_dim lm_words"
+    "lm_units lm_dim lm_words common_words members"
 )
 
 
@@ -36,6 +37,7 @@ class Data:
     test: Pairs | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    unlabelled: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,9 @@ class Job:
         assert self.config.epochs is not None
         return self.config.epochs
 
+    def new_record(self) -> runs.Record:
+        return runs.Record(config=self.config, task=self.data.train.task, data=self.fingerprints)
+
 
 def choose_config(
     preset: str | None,
@@ -96,7 +101,13 @@ def choose_config(
     return config
 
 
-def prepare_data(config: Config, train: Pairs, dev: Pairs | None, test: Pairs | None) -> Data:
+def prepare_data(
+    config: Config,
+    train: Pairs,
+    dev: Pairs | None,
+    test: Pairs | None,
+    unlabelled: Sequence[str] = (),
+) -> Data:
     """Check the pairs, and split off dev pairs if there are none."""
     if np.ptp(train.labels) == 0:
         raise InputError(
@@ -111,13 +122,13 @@ def prepare_data(config: Config, train: Pairs, dev: Pairs | None, test: Pairs | 
     warnings = tuple(training_warnings(train, others))
     if "dev" not in others:
         split = split_dev(train, config.dev_share, config.seed)
-        return Data(split.train, split.dev, others.get("test"), (split.note,), warnings)
+        return Data(split.train, split.dev, others.get("test"), (split.note,), warnings, unlabelled)
     if np.ptp(others["dev"].labels) == 0:
         raise InputError(
             f"every dev pair of {others['dev'].source} has the same label, so no epoch or "
             "threshold can be chosen on it. Add other pairs, or leave out --dev to split some off."
         )
-    return Data(train, others["dev"], others.get("test"), (), warnings)
+    return Data(train, others["dev"], others.get("test"), (), warnings, unlabelled)
 
 
 def plan_job(
@@ -130,6 +141,14 @@ def plan_job(
     if config.epochs is None:
         config = config.replace(epochs=int(np.clip(round(_PAIRS_SEEN / len(data.train)), 2, 20)))
     fingerprints = {"training pairs": fingerprint(data.train), "dev pairs": fingerprint(data.dev)}
+    if data.unlabelled:
+        if base is not None:
+            raise InputError(
+                "fine-tuning keeps a run's vocabulary, so --unlabelled cannot help it."
+            )
+        fingerprints["unlabelled texts"] = _fingerprint(
+            len(data.unlabelled), "texts", b"", data.unlabelled
+        )
     if base is not None:
         _check_fine_tuning(config, out, base)
         fingerprints["run to fine-tune"] = _digest(base.path / runs.WEIGHTS)
@@ -141,11 +160,17 @@ def plan_job(
 
 
 def fingerprint(pairs: Pairs) -> str:
-    digest = hashlib.sha256(f"{pairs.task}".encode() + pairs.labels.astype("<f8").tobytes())
-    for column in (pairs.text_a, pairs.text_b, pairs.groups or []):
-        for text in column:
-            digest.update(text.encode("utf-8", "surrogatepass") + b"\xff")
-    return f"{len(pairs)} pairs, sha256 {digest.hexdigest()[:16]}"
+    labels = f"{pairs.task}".encode() + pairs.labels.astype("<f8").tobytes()
+    return _fingerprint(
+        len(pairs), "pairs", labels, [*pairs.text_a, *pairs.text_b, *(pairs.groups or [])]
+    )
+
+
+def _fingerprint(count: int, unit: str, start: bytes, texts: Sequence[str]) -> str:
+    digest = hashlib.sha256(start)
+    for text in texts:
+        digest.update(text.encode("utf-8", "surrogatepass") + b"\xff")
+    return f"{count} {unit}, sha256 {digest.hexdigest()[:16]}"
 
 
 def is_chief() -> bool:

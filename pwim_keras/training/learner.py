@@ -14,7 +14,7 @@ import tensorflow as tf
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
 from pwim_keras.model import build_network
-from pwim_keras.training.losses import LOSSES
+from pwim_keras.training.losses import LOSSES, smoothed
 from pwim_keras.vocabulary import Vocabulary
 
 _WARM_UP = 0.06
@@ -32,11 +32,16 @@ class Learner:
         total_steps: int,
     ) -> None:
         self._config, self._strategy = config, strategy
+        # A similarity is shared between two grades already.
+        self._smoothing = 0.0 if task.kind == "similarity" else config.label_smoothing
         keras.utils.set_random_seed(config.seed)
         with strategy.scope():
             self.network = build_network(config, vocabulary, task, training=True)
-            self._optimizer = _optimizer(config, total_steps, strategy.num_replicas_in_sync)
-            self._optimizer.build(self.network.model.trainable_variables)
+            variables = self.network.model.trainable_variables
+            self._optimizer = _optimizer(
+                config, total_steps, strategy.num_replicas_in_sync, variables
+            )
+            self._optimizer.build(variables)
         self._traced_step = tf.function(self._step, autograph=False)
 
     def step(self, batches: Any) -> dict[str, float]:
@@ -64,8 +69,10 @@ class Learner:
         model, config, optimizer = self.network.model, self._config, self._optimizer
         with tf.GradientTape() as tape:
             outputs = model({name: batch["inputs"][name] for name in model.input}, training=True)
-            pair_losses = LOSSES[config.loss](batch["targets"], outputs["logits"])
-            loss = tf.reduce_sum(pair_losses) / batch["pairs"]
+            targets = smoothed(batch["targets"], self._smoothing)
+            members = tf.unstack(outputs["member_logits"], axis=1)
+            pair_losses = [LOSSES[config.loss](targets, logits) for logits in members]
+            loss = tf.reduce_sum(pair_losses) / (batch["pairs"] * config.members)
             losses = {"pair_loss": loss}
             if "lm_loss" in outputs:
                 forward, backward = tf.unstack(outputs["lm_loss"] / batch["tokens"])
@@ -87,20 +94,29 @@ class Learner:
         return {**losses, "learning_rate": rate}
 
 
-def _optimizer(config: Config, total_steps: int, replicas: int) -> keras.optimizers.Optimizer:
+def _optimizer(
+    config: Config, total_steps: int, replicas: int, variables: list[keras.Variable]
+) -> keras.optimizers.Optimizer:
     rate = config.learning_rate
     if config.schedule == "cosine":
         warm_up = max(1, round(_WARM_UP * total_steps))
         rate = keras.optimizers.schedules.CosineDecay(
             rate / 10, max(1, total_steps - warm_up), warmup_target=rate, warmup_steps=warm_up
         )
-    clipping = {"global_clipnorm": config.clip_norm / replicas or None}
+    shared = {
+        "global_clipnorm": config.clip_norm / replicas or None,
+        "weight_decay": config.weight_decay or None,
+    }
     if config.optimizer == "adam":
-        optimizer = keras.optimizers.Adam(rate, **clipping)
+        optimizer = keras.optimizers.Adam(rate, **shared)
     else:
         # PyTorch's constants, which the paper trained with. Keras adds epsilon under the root, so
         # its 1e-7 would damp every gradient below 3e-4: most of those in a deep ConvNet.
-        optimizer = keras.optimizers.RMSprop(rate, rho=0.99, epsilon=1e-16, **clipping)
+        optimizer = keras.optimizers.RMSprop(rate, rho=0.99, epsilon=1e-16, **shared)
+    # Decay would undo the regressions that the linear paths start from.
+    optimizer.exclude_from_weight_decay(
+        [each for each in variables if len(each.shape) < 2 or "_path/" in each.path]
+    )
     if config.mixed_precision == "float16":
         return keras.optimizers.LossScaleOptimizer(optimizer)
     return optimizer

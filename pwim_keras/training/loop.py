@@ -62,7 +62,8 @@ class Loop:
                 self.progress, state = read_checkpoint(job.out)
                 self.learner.set_state(state)
         elif self.cluster.is_chief:
-            set_first_weights(job, self.survey, self.learner.network, self.scorer.preprocessor)
+            network, note = self.learner.network, self.observers[0].note
+            set_first_weights(job, self.survey, network, self.scorer.preprocessor, note)
         if self.cluster.workers > 1:
             self._share_state()
 

@@ -17,4 +17,8 @@ def hinge(targets: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
     return tf.reduce_sum(targets * tf.reduce_sum(margins, axis=-1), axis=-1) / outputs
 
 
+def smoothed(targets: tf.Tensor, share: float) -> tf.Tensor:
+    return (1 - share) * targets + share * tf.reduce_mean(targets, axis=-1, keepdims=True)
+
+
 LOSSES = {"cross-entropy": cross_entropy, "hinge": hinge}

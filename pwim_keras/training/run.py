@@ -11,6 +11,7 @@ from pwim_keras.errors import PwimError, TrainingFailed
 from pwim_keras.evaluation.baselines import LexicalBaseline, constant_predictions
 from pwim_keras.evaluation.metrics import measure
 from pwim_keras.matcher import Matcher
+from pwim_keras.reporting.report import write_report
 from pwim_keras.scorer import Scorer
 from pwim_keras.training import folder
 from pwim_keras.training.board import Board
@@ -26,12 +27,11 @@ def run_job(job: Job, observer: Observer) -> Matcher | None:
     """Train, and return the best model. Workers other than the chief write nothing and get None."""
     with ExitStack() as stack:
         stack.enter_context(_explained_failures(job))
-        fresh = runs.Record(config=job.config, task=job.data.train.task, data=job.fingerprints)
-        record = stack.enter_context(folder.claimed(job)) if is_chief() else fresh
+        record = stack.enter_context(folder.claimed(job)) if is_chief() else job.new_record()
         cluster = Cluster(job.options.devices, job.options.memory_growth)
         if cluster.anyone(record.finished):
             observer.note(f"{job.out} has already finished training.")
-            return _finish(job, record, None, observer) if cluster.is_chief else None
+            return _finish(job, None, observer) if cluster.is_chief else None
 
         survey = survey_text(job)
         observers = [observer]
@@ -44,8 +44,8 @@ def run_job(job: Job, observer: Observer) -> Matcher | None:
         try:
             loop = Loop(job, survey, cluster, record, observers)
             _introduce(job, survey, loop, observer)
+            loop.restore()
             with stop_requests() as stop:
-                loop.restore()
                 if loop.progress.step:
                     observer.note(f"Resuming after step {loop.progress.step:,}.")
                 is_over = loop.run(stop)
@@ -55,7 +55,7 @@ def run_job(job: Job, observer: Observer) -> Matcher | None:
         if not cluster.is_chief:
             return None
         loop.update_record()
-        return _finish(job, record, loop.scorer, observer) if is_over else _best(job, loop.scorer)
+        return _finish(job, loop.scorer, observer) if is_over else Matcher(*_best(job, loop.scorer))
 
 
 def _introduce(job: Job, survey: Survey, loop: Loop, observer: Observer) -> None:
@@ -73,27 +73,30 @@ def _introduce(job: Job, survey: Survey, loop: Loop, observer: Observer) -> None
     )
 
 
-def _best(job: Job, scorer: Scorer | None) -> Matcher:
-    if scorer is None:
-        return Matcher.load(job.out)
+def _best(job: Job, scorer: Scorer | None) -> tuple[runs.Run, Scorer]:
     run = runs.open_run(job.out)
+    if scorer is None:
+        return run, Scorer.of_run(run)
     scorer.network.set_weights(run.weights)  # it is traced already
-    return Matcher(run, scorer)
+    return run, scorer
 
 
-def _finish(job: Job, record: runs.Record, scorer: Scorer | None, observer: Observer) -> Matcher:
+def _finish(job: Job, scorer: Scorer | None, observer: Observer) -> Matcher:
     """Measure the chosen model beside the baselines. Only here are test pairs looked at."""
-    data, matcher = job.data, _best(job, scorer)
+    data, (run, scorer) = job.data, _best(job, scorer)
+    record, matcher = run.record, Matcher(run, scorer)
     lexical = LexicalBaseline(data.train, data.dev, job.config.precision)
+    predictions = {}
     for name, pairs in (("dev", data.dev), ("test", data.test)):
         if pairs is None:
             continue
-        figures = matcher.evaluate(pairs)
-        if figures["cut"]:
-            observer.warning(_cut_message(job, figures["cut"], len(pairs), name))
+        model = matcher.predict(pairs.text_a, pairs.text_b)
+        if cut := int(model.cut.sum()):
+            observer.warning(_cut_message(job, cut, len(pairs), name))
+        predictions[name] = {"model": model, "lexical": lexical.predict(pairs)}
         record.metrics[name] = {
-            "model": figures,
-            "lexical": measure(pairs, lexical.predict(pairs)),
+            "model": measure(pairs, model) | {"cut": cut},
+            "lexical": measure(pairs, predictions[name]["lexical"]),
             "constant": measure(pairs, constant_predictions(data.train, pairs)),
         }
     wanted, reached = job.config.precision, record.metrics["dev"]["model"].get("precision")
@@ -102,9 +105,10 @@ def _finish(job: Job, record: runs.Record, scorer: Scorer | None, observer: Obse
             f"No threshold reaches precision {wanted} on dev. The one kept gives {reached:.3f}."
         )
     record.finished, record.threshold = True, matcher.threshold
+    write_report(run, data.dev, predictions["dev"], scorer.align)
     runs.write_record(job.out, record)
     (job.out / runs.CHECKPOINT).unlink(missing_ok=True)
-    return _best(job, scorer)
+    return matcher
 
 
 def _cut_message(job: Job, cut: int, pairs: int, role: str) -> str:

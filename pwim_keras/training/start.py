@@ -1,11 +1,13 @@
 """A run's vocabulary and first weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
+from pwim_keras.data.topics import topics
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.regression import fit_regression, sample_rows
 from pwim_keras.layers.coverage import Coverage
@@ -16,6 +18,7 @@ from pwim_keras.text.counting import build_vocabulary, count_texts
 from pwim_keras.text.preprocessor import Preprocessor
 from pwim_keras.text.word_vectors import WordVectors, read_word_vectors
 from pwim_keras.training.job import Job
+from pwim_keras.training.pretraining import pretrain
 from pwim_keras.vocabulary import Vocabulary
 
 
@@ -31,31 +34,43 @@ class Survey:
 
 def survey_text(job: Job) -> Survey:
     train, config = job.data.train, job.config
-    counts = count_texts([*train.text_a, *train.text_b], config.max_tokens)
-    if not counts.words:
+    of_pairs, unlabelled = topics(train), job.data.unlabelled
+    counts = count_texts(
+        [*train.text_a, *train.text_b, *unlabelled],
+        config.max_tokens,
+        np.concatenate([of_pairs, of_pairs, of_pairs.max() + 1 + np.arange(len(unlabelled))]),
+    )
+    lengths, cut = (each[: 2 * len(train)].reshape(2, -1) for each in (counts.lengths, counts.cut))
+    if not lengths.any():
         raise InputError(f"every text of {train.source} is empty. Check the text columns.")
     vocabulary = job.base.vocabulary if job.base else build_vocabulary(counts, config)
     vectors = None
     if config.vectors is not None and job.base is None:
         vectors = read_word_vectors(Path(config.vectors), frozenset(vocabulary.words))
         vocabulary = replace(vocabulary, vector_words=tuple(vectors.others))
-    cut = int(counts.cut.reshape(2, -1).any(axis=0).sum())
-    return Survey(vocabulary, counts.lengths.reshape(2, -1), cut, vectors)
+    return Survey(vocabulary, lengths, int(cut.any(axis=0).sum()), vectors)
 
 
 def set_first_weights(
-    job: Job, survey: Survey, network: Network, preprocessor: Preprocessor
+    job: Job,
+    survey: Survey,
+    network: Network,
+    preprocessor: Preprocessor,
+    note: Callable[[str], None],
 ) -> None:
     weights = network.get_weights()
     if job.base is not None:
         # A base that was trained without a language model has no weights for one.
         weights |= job.base.weights
     if survey.vectors is not None:
-        table = weights["word_table/embeddings"]
-        for row, word in enumerate(survey.vocabulary.words, start=1):
-            table[row] = survey.vectors.known.get(word, table[row])
-        if survey.vectors.others:
-            weights["word_table/fixed_embeddings"] = np.stack(list(survey.vectors.others.values()))
+        for name, table in weights.items():
+            if name.endswith("/fixed_embeddings"):
+                table[:] = list(survey.vectors.others.values())
+            elif name.endswith("/embeddings"):
+                for row, word in enumerate(survey.vocabulary.words, start=1):
+                    table[row] = survey.vectors.known.get(word, table[row])
+    if job.data.unlabelled and job.config.lm_weight and job.config.lm_steps:
+        weights = pretrain(job, survey.vocabulary, weights, preprocessor, note)
     if job.config.lexical and job.base is None:
         weights |= _fit_linear_paths(job, survey, preprocessor)
     network.set_weights(weights)

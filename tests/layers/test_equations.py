@@ -8,10 +8,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from pwim_keras import layers
 from pwim_keras.layers import language_model
+from pwim_keras.layers.common_words import CommonWords
 from pwim_keras.layers.coverage import Coverage
 from pwim_keras.layers.lexical_match import LexicalMatch
 from pwim_keras.layers.soft_coverage import TYPICAL, SoftCoverage
 from pwim_keras.layers.unmatched_words import UnmatchedWords
+from pwim_keras.layers.word_disguise import WordDisguise
 from tests.layers import slow
 
 M, N = np.array([5, 1, 3, 7]), np.array([2, 6, 3, 5])
@@ -48,6 +50,7 @@ def test_bilstm_takes_the_weights_of_keras_and_agrees_with_it():
     assert_allclose(layer(x, real), expected, atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:Layer .* mask")
 def test_bilstm_has_the_gradient_of_keras_in_training():
     x, weight = tf.constant(noise(2, 4, 5)), noise(2, 4, 6, seed=1)
     stock, layer = (
@@ -233,10 +236,30 @@ def test_soft_coverage_is_the_weighted_mean_of_each_words_best_match():
         assert_allclose(means[row], np.concatenate(expected), atol=1e-5)
 
 
-def test_unmatched_words_sees_only_words_that_the_other_sentence_lacks():
-    a, b = np.array([[1, 2, 3, 0]]), np.array([[3, 1]])
-    spelling, vectors = np.eye(4, dtype=np.float32), noise(4, 5)
+def test_only_common_words_get_a_row_of_the_table():
+    layer = CommonWords(words=2, width=3)
+    vectors = randomised(layer, np.array([2, 3, 2**21])).numpy()
+    assert_allclose(vectors, [5 * layer.get_weights()[0][2], [0] * 3, [0] * 3], atol=1e-6)
+
+
+def test_a_disguise_goes_by_idf_and_only_in_training():
+    keras.utils.set_random_seed(0)
+    vectors, facts = noise(3000, 4), np.repeat([[0, 1], [0.5, 1], [1, 1]], 1000, axis=0)
+    layer = WordDisguise(0.4)
+    assert_array_equal(layer(vectors, facts), vectors)
+    changed = (layer(vectors, facts, training=True).numpy() != vectors).all(axis=1)
+    assert_allclose(changed.reshape(3, -1).mean(axis=1), [0, 0.2, 0.4], atol=0.04)
+
+
+def test_unmatched_words_sees_only_common_words_that_the_other_sentence_lacks():
+    a, b = np.array([[1, 2, 3, 4, 0]]), np.array([[3, 1]])
+    spelling, vectors = np.eye(5, dtype=np.float32), noise(5, 5)
     matches, layer = LexicalMatch()(a, b, spelling[a], spelling[b]), UnmatchedWords(6)
-    features = randomised(layer, matches, vectors[a], vectors[b], a > 0, b > 0)[0]
+    facts = np.array([[0, 0], [0, 0], [0.2, 0], [0, 0], [0.9, 0]], np.float32)
+    features = randomised(layer, matches, vectors[a], vectors[b], facts[a], facts[b], a > 0, b > 0)[
+        0
+    ]
     kernel, bias = layer.get_weights()
-    assert_allclose(features, [*np.maximum(vectors[2] @ kernel + bias, 0), *[0] * 6], atol=1e-6)
+    assert_allclose(
+        features, [*0.7 * np.maximum(vectors[2] @ kernel + bias, 0), *[0] * 6], atol=1e-6
+    )

@@ -42,7 +42,7 @@ def test_words_are_cut_into_ngrams_between_two_marks(settings, expected):
 def test_vocabulary_counts_distinct_texts_and_orders_ties_by_spelling():
     vocabulary = build_vocabulary(count_texts(TEXTS * 2, 24), TINY)
     assert vocabulary.words == ("the", "hi", "héllo", "cat", "dog")
-    assert (vocabulary.word_texts, vocabulary.texts) == ((3, 2, 2, 1, 1), 3)
+    assert (vocabulary.word_topics, vocabulary.topics) == ((3, 2, 2, 1, 1), 3)
 
 
 def test_unseen_words_and_characters_keep_ids_of_their_own():

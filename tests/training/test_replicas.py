@@ -27,7 +27,7 @@ def train_on(devices, config):
 
 
 def test_two_replicas_learn_what_one_does(record_property):
-    config = TINY.replace(dropout=0, word_dropout=0, lm_weight=1, clip_norm=0.1)
+    config = TINY.replace(dropout=0, word_dropout=0, word_disguise=0, lm_weight=1, clip_norm=0.1)
     one, figures = train_on(["cpu"], config)
     two, mirrored_figures = train_on(["cpu:0", "cpu:1"], config)
     difference = largest_difference(one.get_weights(), two.get_weights())

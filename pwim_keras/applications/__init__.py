@@ -1,0 +1,1 @@
+"""A trained model at work: explanations, nearest words, ranking and grouping."""

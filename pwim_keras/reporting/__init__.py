@@ -1,0 +1,1 @@
+"""What a person reads about a run: its model card, its report, and pictures."""

@@ -1,0 +1,19 @@
+import numpy as np
+import pytest
+
+from tests.tiny import TEST
+
+
+def test_few_candidates_are_all_scored_and_copies_are_all_returned(matcher):
+    query, candidates = TEST.text_a[0], [*TEST.text_b[:20], "", *TEST.text_b[:20]]
+    scores = matcher.score([query] * 20, candidates[:20])
+    best = np.argsort(-scores)[:3]
+    found = matcher.rank(query, candidates, k=5)
+    assert [m.position for m in found] == [best[0], best[0] + 21, best[1], best[1] + 21, best[2]]
+    assert [m.score for m in found[::2]] == pytest.approx(scores[best], abs=1e-5)
+
+
+def test_many_candidates_are_shortlisted_for_each_query(matcher):
+    queries = [TEST.text_b[7] + "!", "", "ꙮꙮꙮ", TEST.text_b[30]]
+    found = matcher.rank_many(queries, TEST.text_b, k=1, shortlist=1)
+    assert [[m.text for m in each] for each in found] == [[TEST.text_b[7]], [], [], [queries[3]]]
