@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pwim_keras.config import Config
     from pwim_keras.data.pairs import Pairs
     from pwim_keras.data.reader import read_pairs
+    from pwim_keras.data.sample import sample_pairs
     from pwim_keras.matcher import Matcher
     from pwim_keras.search.hypermodel import HyperModel
     from pwim_keras.serving.client import Client
@@ -26,6 +27,7 @@ _HOMES = {
     "Pairs": "data.pairs",
     "export": "serving.export",
     "read_pairs": "data.reader",
+    "sample_pairs": "data.sample",
     "train": "training.api",
 }
 
@@ -41,6 +43,7 @@ __all__ = [
     "export",
     "layers",
     "read_pairs",
+    "sample_pairs",
     "train",
 ]
 

@@ -19,5 +19,5 @@ class Progress:
 def duration(seconds: float) -> str:
     for unit, name in ((3600, "h"), (60, "min")):
         if seconds >= 1.5 * unit:
-            return f"{seconds / unit:.0f} {name}"
+            return f"{seconds / unit:.1f} {name}"
     return f"{max(seconds, 1):.0f} s"

@@ -22,16 +22,17 @@ def training_pass(
     The op's own gradient adds to the whole kernel's at every step, and takes six times as long as
     the forward pass on a CPU.
     """
-    out = _block(steps, kernel, recurrent, bias)
+    out, scope = _block(steps, kernel, recurrent, bias), tf.get_current_name_scope()
 
     def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        gates = _rows(_gate_slopes(out, tf.convert_to_tensor(upstream), recurrent))
-        return (
-            tf.reshape(tf.matmul(gates, kernel, transpose_b=True), tf.shape(steps)),
-            tf.matmul(_rows(steps), gates, transpose_a=True),
-            tf.matmul(_rows(_previous(out.h)), gates, transpose_a=True),
-            tf.reduce_sum(gates, axis=0),
-        )
+        with tf.name_scope(f"gradient/{scope}".rstrip("/")):  # tells a profile whose ops these are
+            gates = _rows(_gate_slopes(out, tf.convert_to_tensor(upstream), recurrent))
+            return (
+                tf.reshape(tf.matmul(gates, kernel, transpose_b=True), tf.shape(steps)),
+                tf.matmul(_rows(steps), gates, transpose_a=True),
+                tf.matmul(_rows(_previous(out.h)), gates, transpose_a=True),
+                tf.reduce_sum(gates, axis=0),
+            )
 
     return out.h, gradient
 

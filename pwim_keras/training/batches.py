@@ -11,8 +11,9 @@ from pwim_keras.data.pairs import Pairs
 from pwim_keras.text.preprocessor import Preprocessor
 
 # Pairs are sorted by length within pools of this many batches: little padding, yet new batches
-# in every epoch.
-_POOL = 50
+# in every epoch. A pool is cut into strips by the first text's length, and a strip into batches by
+# the second's.
+_POOL, _STRIP = 50, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,8 @@ class Batches:
         rows = random.permutation(len(self.pairs))
         m, n = self.lengths[:, rows]
         pools = np.arange(len(rows)) // (_POOL * self.size)
-        rows = rows[np.lexsort((m - n, np.maximum(m, n) // 4, pools))]
+        strips = np.argsort(np.lexsort((m, pools))) // (_STRIP * self.size)
+        rows = rows[np.lexsort((n, strips))]
         batches = np.split(rows, range(self.size, len(rows), self.size))
         return [batches[place] for place in random.permutation(len(batches))]
 

@@ -18,8 +18,6 @@ from pwim_keras.data.splits import split_dev
 from pwim_keras.data.word_vectors import vector_width
 from pwim_keras.errors import InputError
 
-# Without `epochs`, a run sees about this many pairs, in 2 to 20 passes.
-_PAIRS_SEEN = 120_000
 # These shape the weights or the vocabulary, so fine-tuning cannot change them.
 _ARCHITECTURE = (
     "ngram overlap encoder char_dim cnn_filters c2w_units word_dim project vectors context_units "
@@ -139,7 +137,9 @@ def plan_job(
     if options.resume and options.overwrite:
         raise InputError("--resume and --overwrite contradict each other. Choose one.")
     if config.epochs is None:
-        config = config.replace(epochs=int(np.clip(round(_PAIRS_SEEN / len(data.train)), 2, 20)))
+        # Small data needs more passes but fewer steps: 12 passes of 2,000 pairs, 3 of 40,000.
+        passes = round(550 / len(data.train) ** 0.5)
+        config = config.replace(epochs=int(np.clip(passes, 2, 20)))
     fingerprints = {"training pairs": fingerprint(data.train), "dev pairs": fingerprint(data.dev)}
     if data.unlabelled:
         if base is not None:
