@@ -81,15 +81,15 @@ class Config(BaseModel):
     loss: Literal["cross-entropy", "hinge"] = Field("cross-entropy", description="the pair loss")
     label_smoothing: _Rate = Field(0.1, description="share of a label spread over all labels")
     optimizer: Literal["adam", "rmsprop"] = Field("adam", description="the optimizer")
-    # At three times this, the word vectors of a long run collapse onto a few directions.
-    learning_rate: float = Field(1e-3, gt=0, description="the highest learning rate")
+    # At twice this, the word vectors of a long run can collapse onto a few directions.
+    learning_rate: float = Field(1.5e-3, gt=0, description="the highest learning rate")
     schedule: Literal["cosine", "constant"] = Field(
         "cosine", description="warm up and decay along a cosine, or hold the rate"
     )
     weight_decay: float = Field(0.3, ge=0, description="decoupled decay of the weight matrices")
     clip_norm: float = Field(5.0, ge=0, description="limit on the gradient's norm; 0 for none")
     dropout: _Rate = Field(0.2, description="share of units dropped in training")
-    word_dropout: _Rate = Field(0.1, description="share of whole words dropped in training")
+    word_dropout: _Rate = Field(0.15, description="share of whole words dropped in training")
     word_disguise: _Rate = Field(
         0.2, description="share of rare words given a random vector in training, with lexical"
     )

@@ -3,27 +3,20 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import keras
 import numpy as np
 from keras import KerasTensor, ops
 
 from pwim_keras import layers
+from pwim_keras.comparer import build_comparer
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
 from pwim_keras.layers.common_words import CommonWords
-from pwim_keras.layers.coverage import Coverage
-from pwim_keras.layers.lexical_match import LexicalMatch
-from pwim_keras.layers.soft_coverage import SoftCoverage
-from pwim_keras.layers.unmatched_words import UnmatchedWords
-from pwim_keras.layers.word_channels import WordChannels
 from pwim_keras.layers.word_disguise import WordDisguise
+from pwim_keras.members import joined, parts, suffixes
 from pwim_keras.text.preprocessor import SPELLING_WIDTH
 from pwim_keras.vocabulary import FIRST_NGRAM, Vocabulary
-
-# By name, a tensor for each of the two sentences.
-_Both = dict[str, list[KerasTensor]]
 
 
 @dataclass(frozen=True)
@@ -61,7 +54,7 @@ def build_network(
     with _precision(config.mixed_precision if training else "off"):
         words = _word_encoder(config, vocabulary)
         context = _context(config, vector_width=words.output.shape[-1])
-        comparer = _comparer(config, task, vector_width=words.output.shape[-1])
+        comparer = build_comparer(config, task, vector_width=words.output.shape[-1])
         language_model = layers.LanguageModelLoss(
             min(config.lm_words, vocabulary.common),
             config.lm_units,
@@ -104,7 +97,7 @@ def build_network(
 def _word_encoder(config: Config, vocabulary: Vocabulary) -> keras.Model:
     source = "word_ids" if config.encoder == "word" else "ngrams"
     inputs, members = {source: _input(source)}, []
-    for suffix in _suffixes(config):
+    for suffix in suffixes(config):
         vectors = _encoder_layer(config, vocabulary, suffix)(inputs[source])
         if config.project:
             vectors = keras.layers.Dense(config.word_dim, name=f"projection{suffix}")(vectors)
@@ -115,7 +108,7 @@ def _word_encoder(config: Config, vocabulary: Vocabulary) -> keras.Model:
         if config.project:
             vectors = keras.layers.LayerNormalization(name=f"word_norm{suffix}")(vectors)
         members.append(vectors)
-    return keras.Model(inputs, _joined(members), name="words")
+    return keras.Model(inputs, joined(members), name="words")
 
 
 def _encoder_layer(config: Config, vocabulary: Vocabulary, suffix: str) -> keras.layers.Layer:
@@ -139,120 +132,9 @@ def _context(config: Config, vector_width: int) -> keras.Model:
     vectors, real = keras.Input((None, vector_width)), keras.Input((None,), dtype="bool")
     states = [
         layers.BiLSTM(config.context_units, forget_bias=0.0, name=f"context{suffix}")(own, real)
-        for suffix, own in zip(_suffixes(config), _parts(vectors, config), strict=True)
+        for suffix, own in zip(suffixes(config), parts(vectors, config), strict=True)
     ]
-    return keras.Model([vectors, real], _joined(states), name="contexts")
-
-
-def _comparer(config: Config, task: Task, vector_width: int) -> keras.Model:
-    widths = {"states": 2 * config.context_units * config.members}
-    if config.lexical:
-        widths |= {"vectors": vector_width, "spelling": SPELLING_WIDTH, "facts": 2}
-    inputs = {f"tokens_{side}": _input(f"tokens_{side}") for side in "ab"}
-    for name, width in widths.items():
-        inputs |= {f"{name}_{s}": keras.Input((None, width), name=f"{name}_{s}") for s in "ab"}
-    both = {name: [inputs[f"{name}_a"], inputs[f"{name}_b"]] for name in ("tokens", *widths)}
-
-    real = [ops.greater(tokens, 0) for tokens in both["tokens"]]
-    lexical = _lexical(config, task, both, real) if config.lexical else None
-    learned = [name for name in ("states", "vectors") if name in both]
-    parts = {name: [_parts(side, config) for side in both[name]] for name in learned}
-    members = [
-        _member(
-            config,
-            task,
-            suffix,
-            both | {name: [a[n], b[n]] for name, (a, b) in parts.items()},
-            real,
-            lexical,
-        )
-        for n, suffix in enumerate(_suffixes(config))
-    ]
-    logits = ops.stack([member["logits"] for member in members], axis=1)
-    outputs = {**members[0], "logits": ops.mean(logits, axis=1), "member_logits": logits}
-    return keras.Model(inputs, outputs, name="comparer")
-
-
-class _Lexical(NamedTuple):
-    """What the members share: the evidence that needs no training, and the linear paths."""
-
-    matches: KerasTensor
-    coverage: KerasTensor
-    logits: KerasTensor
-    soft_path: keras.layers.Dense
-
-
-def _lexical(config: Config, task: Task, both: _Both, real: list[KerasTensor]) -> _Lexical:
-    matches = LexicalMatch(name="lexical_match")(*both["tokens"], *both["spelling"])
-    coverage = Coverage(not config.is_ordered(task), name="coverage")(
-        matches, *both["facts"], *real
-    )
-    lexical_path, soft_path = (
-        keras.layers.Dense(task.outputs, dtype="float32", name=name)
-        for name in ("lexical_path", "soft_path")
-    )
-    return _Lexical(matches, coverage, lexical_path(coverage), soft_path)
-
-
-def _member(
-    config: Config,
-    task: Task,
-    suffix: str,
-    both: _Both,
-    real: list[KerasTensor],
-    lexical: _Lexical | None,
-) -> dict[str, KerasTensor]:
-    symmetric = not config.is_ordered(task)
-    interaction = layers.PairwiseInteraction(config.scale_cube, name=f"interaction{suffix}")
-    cube = interaction(*both["states"], *real)
-    cosine = cube[..., layers.PairwiseInteraction.SUM_COSINE]
-    cube, aligned = layers.SimilarityFocus(name=f"focus{suffix}")(cube)  # (batch, m, n, 13)
-
-    sided, summaries, features = 0, [], []
-    if lexical is not None:
-        word_cosine = keras.layers.Dot(-1, normalize=True, dtype="float32")(both["vectors"])
-        learned = keras.layers.Dense(
-            config.word_traits, "tanh", dtype="float32", name=f"traits{suffix}"
-        )
-        traits = [
-            ops.concatenate([facts, learned(states)], axis=-1)  # (batch, time, traits)
-            for facts, states in zip(both["facts"], both["states"], strict=True)
-        ]
-        channels = WordChannels()(lexical.matches, aligned, word_cosine, *traits, *real)
-        cube, sided = ops.concatenate([cube, channels], axis=-1), traits[0].shape[-1] + 1
-        cosines = ops.stack([cosine, word_cosine], axis=-1)
-        summaries = [lexical.coverage, SoftCoverage(symmetric)(cosines, *traits, *real)]
-        if config.unmatched_units:
-            unmatched = UnmatchedWords(config.unmatched_units, symmetric, name=f"unmatched{suffix}")
-            features.append(unmatched(lexical.matches, *both["vectors"], *both["facts"], *real))
-
-    pooled = layers.ConvNet(
-        config.conv_filters, config.mean_pool, symmetric, sided, name=f"conv_net{suffix}"
-    )(cube, *real)  # (batch, maps)
-    pooled = keras.layers.Dropout(config.dropout)(ops.concatenate([pooled, *features], axis=-1))
-    pooled = ops.concatenate([pooled, *summaries], axis=-1)
-    hidden = keras.layers.Dense(config.dense_units, "relu", name=f"hidden{suffix}")(pooled)
-    # Beside linear paths the network starts silent, and learns what they get wrong.
-    start = "glorot_uniform" if lexical is None else "zeros"
-    logits = keras.layers.Dense(
-        task.outputs, kernel_initializer=start, dtype="float32", name=f"output{suffix}"
-    )(hidden)
-    if lexical is not None:
-        logits += lexical.logits + lexical.soft_path(summaries[1])
-    return {"logits": logits, "aligned": aligned, "cosine": cosine}
-
-
-def _suffixes(config: Config) -> list[str]:
-    """What each member adds to the names of its layers."""
-    return ["", *(f"_{member}" for member in range(2, config.members + 1))]
-
-
-def _joined(members: list[KerasTensor]) -> KerasTensor:
-    return members[0] if len(members) == 1 else ops.concatenate(members, axis=-1)
-
-
-def _parts(joined: KerasTensor, config: Config) -> list[KerasTensor]:
-    return [joined] if config.members == 1 else ops.split(joined, config.members, axis=-1)
+    return keras.Model([vectors, real], joined(states), name="contexts")
 
 
 def _input(name: str) -> KerasTensor:

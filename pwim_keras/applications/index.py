@@ -17,7 +17,7 @@ _CHARACTERS = 1000
 _ROWS_AT_ONCE = 4096
 # A query follows its rarest n-grams until they have led to this many texts. Common n-grams say
 # little, and following them all would make the search quadratic.
-_VISITS, _LEAST_NGRAMS = 100_000, 4
+_VISITS, _LEAST_NGRAMS = 50_000, 4
 # Random strings would make two copies of a tweet look far apart.
 _LINK = regex.compile(r"https?://\S+")
 _UNSPACED_RUN = regex.compile(f"(?:{UNSPACED_CHARACTER})+")

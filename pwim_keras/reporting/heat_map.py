@@ -51,7 +51,7 @@ def heat_map(
     slanted: dict[str, Any] = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(columns), _labels(alignment.tokens_b), **slanted, **text)
     if effects is not None:
-        _write_effects(axes, *effects, text["fontsize"])
+        _write_effects(axes, effects[0], effects[1], text["fontsize"])
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

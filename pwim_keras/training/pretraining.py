@@ -47,7 +47,7 @@ def pretrain(
     note(f"Pre-training the word vectors on {len(texts):,} texts, for {steps:,} steps.")
     random, losses = np.random.default_rng(config.seed), []
     # Neighbours in this order are of similar length, so a batch has little padding.
-    by_length = np.lexsort((random.random(len(texts)), [len(text) // 16 for text in texts]))
+    by_length = np.argsort(random.random(len(texts)) + [len(text) // 16 for text in texts])
     for number, start in enumerate(random.integers(len(texts), size=steps), start=1):
         rows = by_length.take(range(start, start + _TEXTS_A_STEP), mode="wrap")
         losses.append(float(step(preprocessor.tokenizer.to_tensor(texts[row] for row in rows))))
