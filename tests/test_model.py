@@ -13,7 +13,8 @@ from pwim_keras.model import build_network
 from pwim_keras.scorer import Scorer
 from pwim_keras.text.counting import build_vocabulary, count_texts
 from pwim_keras.text.preprocessor import Preprocessor
-from pwim_keras.training.losses import LOSSES, cross_entropy, hinge
+from pwim_keras.training import learner
+from pwim_keras.training.losses import LOSSES, cross_entropy, hinge, smoothed
 from tests.tiny import TEST, TINY
 
 A, B = ["a cat sat", "a dog ran", "", "a cat"], ["the cat sat", "it is raining", "a", "no"]
@@ -97,3 +98,26 @@ def test_losses_worked_by_hand():
     assert_allclose(hinge(targets, logits), [0.5 / 3, 0], rtol=1e-6)
     expected = np.log(np.exp([0.5, 0, -2]).sum()) - 0.5
     assert_allclose(cross_entropy(targets, logits), [expected, 0], rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["default", "paper-c2w-unigram", "paper-c2w-trigram"])
+def test_words_start_far_enough_apart_to_learn_from(name):
+    keras.utils.set_random_seed(0)
+    config = Config.load(name)
+    vocabulary = build_vocabulary(count_texts(TEST.text_a, config.max_tokens), config)
+    scorer = Scorer(config, vocabulary, Task())
+    vectors = scorer.word_vectors(scorer.preprocessor.describe(tf.constant(vocabulary.words)))
+    directions = tf.math.l2_normalize(vectors, axis=1).numpy()
+    assert np.mean(directions @ directions.T) < 0.3
+    assert np.std(vectors) > 0.3
+
+
+def test_rmsprop_takes_pytorchs_first_step_however_small_the_gradient():
+    weights = keras.Variable(np.zeros(2, np.float32))
+    optimizer = learner._optimizer(Config.load("paper-cnn-unigram"), 1, 1, [weights])
+    optimizer.apply([tf.constant([1.0, 1e-5])], [weights])
+    assert_allclose(weights.numpy(), -1e-4 / np.sqrt(1 - 0.99), rtol=1e-3)
+
+
+def test_smoothing_keeps_a_label_whole_and_an_absent_pair_absent():
+    assert_allclose(smoothed(tf.constant([[1.0, 0], [0, 0]]), 0.2), [[0.9, 0.1], [0, 0]])

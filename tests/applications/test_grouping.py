@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pwim_keras import InputError
+from pwim_keras import InputError, runs
 from pwim_keras.applications import grouping, index
+from pwim_keras.applications.pair_scores import PairScorer
 from pwim_keras.applications.progress import Progress
 from pwim_keras.applications.stars import star_clusters
 from tests.tiny import TEST
@@ -94,3 +95,15 @@ def test_dedupe_takes_lists_with_nothing_to_score(matcher, texts):
 def test_a_threshold_off_the_scale_is_refused(matcher, threshold):
     with pytest.raises(InputError, match="from 0 to 1"):
         matcher.dedupe(["a", "b"], threshold)
+
+
+def test_with_ordered_texts_a_duplicate_has_to_match_both_ways(run_folder):
+    class Lopsided(PairScorer):
+        def scores(self, texts, request, most, find):
+            pairs = find()
+            return pairs, np.where(pairs[0] < pairs[1], 0.9, 0.1).astype("f4")
+
+    run = runs.open_run(run_folder)
+    run.record.config = run.record.config.replace(ordered=True)
+    assert grouping.dedupe(Lopsided(run, None), ["a", "b"], 0.5, 5).size.tolist() == [1, 1]
+    assert grouping.dedupe(Lopsided(run, None), ["a", "b"], 0.1, 5).size.tolist() == [2, 2]
