@@ -75,7 +75,7 @@ class Index:
 
 def _ngrams(text: str) -> list[str]:
     """Each word's 4-grams; in scripts without spaces, single characters and pairs of them."""
-    text = plain(text[:_CHARACTERS])
+    text = plain(text[:_CHARACTERS]).encode("utf-8", "replace").decode()  # no lone surrogates
     words = _GAP.sub(" ", _LINK.sub(" ", text)).strip() or text
     found = []
     if not words.isascii():

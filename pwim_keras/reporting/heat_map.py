@@ -55,7 +55,7 @@ def heat_map(
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(picture, format=format, dpi=100)
+        figure.savefig(picture, format=format, dpi=100, bbox_inches="tight")
     return picture.getvalue()
 
 

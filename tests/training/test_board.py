@@ -11,7 +11,8 @@ from tensorboard.backend import application
 from tensorboard.backend.event_processing import data_provider, plugin_event_multiplexer
 
 from pwim_keras import runs
-from pwim_keras.training.board import Board, _literal
+from pwim_keras.reporting.report import literal
+from pwim_keras.training.board import Board
 from pwim_keras.training.job import Data, Options, plan_job
 from pwim_keras.training.observers import StepReport
 from tests.tiny import DEV, TINY, TRAIN
@@ -88,6 +89,6 @@ def test_profiling_writes_a_trace(run_folder, tmp_path):
 
 def test_users_text_is_shown_as_typed():
     text = "<b>x</b> ![a](http://e.invalid/p.png) **b** `c` | #d &amp; \\"
-    page = plugin_util.markdown_to_safe_html(_literal(text))
+    page = plugin_util.markdown_to_safe_html(literal(text))
     assert page.count("<") == 2
     assert html.unescape(page) == f"<p>{text}</p>"

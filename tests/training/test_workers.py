@@ -57,6 +57,8 @@ def test_two_workers_survive_a_kill_and_learn_what_one_process_does(
 ):
     # 150 pairs in batches of 149 leave the second worker with nothing at every other step.
     config = BARE.replace(dropout=0, word_dropout=0, batch_size=149, epochs=12, clip_norm=0.01)
+    # Between tiny word vectors, distances are so close that rounding would tip a tie in focus.
+    config = config.replace(project=True)
     (tmp_path / "c.toml").write_text(config.to_toml())
     flags = [*files.data_flags, "--config", tmp_path / "c.toml", "--no-tensorboard"]
     out = tmp_path / "worker0"
