@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 RESULTS = Path(__file__).with_name("results")
 
@@ -16,10 +16,10 @@ def pwim_command(*args: object) -> list[str]:
     return [sys.executable, "-m", "pwim_keras", *map(str, args)]
 
 
-def measured(command: list[str]) -> dict[str, float]:
+def measured(command: list[str], log: TextIO | None = None) -> dict[str, float]:
     """Run a command to its end, and return its time and peak memory."""
     started = time.monotonic()
-    process = subprocess.Popen(command)
+    process = subprocess.Popen(command, stderr=log)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {' '.join(command)}")
@@ -42,10 +42,11 @@ def matmul_gflops() -> int:
     return round(2 * 1024**3 / float(np.median(times)) / 1e9)
 
 
-def keep(name: str, result: dict[str, Any]) -> None:
+def keep(name: str, result: dict[str, Any], quiet: bool = False) -> None:
     machine = f"{os.cpu_count()} cores, {platform.machine()} {platform.system()}"
     path = RESULTS / f"{name}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     text = json.dumps({"machine": machine, "matmul_gflops": matmul_gflops(), **result}, indent=1)
     path.write_text(text + "\n")
-    print(text)
+    if not quiet:
+        print(text)
