@@ -40,8 +40,7 @@ def run(args: argparse.Namespace) -> None:
         batch = read_all(source)
         found = dedupe(scorer, batch.texts, args.threshold, args.shortlist)
         representatives = [batch.texts[row] for row in found.representative]
-        scores = [float(str(score)) for score in found.score]
-        writer.write(batch.rows, [found.cluster, found.size, representatives, scores])
+        writer.write(batch.rows, [found.cluster, found.size, representatives, found.score])
     _summarise(found, batch.texts)
     say(f"Added the columns {listed(writer.added_names)}.")
     if scorer.store is not None:

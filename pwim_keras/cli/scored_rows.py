@@ -24,9 +24,7 @@ class ScoredRows:
         self._writer, self._cut, self._last_line = writer, 0, time.monotonic()
 
     def add(self, rows: Sequence[Any], predictions: "Predictions") -> None:
-        # Through `str`, a float32 is written with the fewest digits that identify it.
-        scores = [float(str(score)) for score in predictions.score]
-        self._writer.write(rows, [scores, predictions.label])
+        self._writer.write(rows, [predictions.score, predictions.label])
         self.count += len(rows)
         self._cut += int(predictions.cut.sum())
         if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
