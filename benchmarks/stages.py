@@ -34,7 +34,7 @@ _STAGES = {
     "Lexical additions and head": "comparer",
     "Text, gathering, optimizer": "",
 }
-_STEPS = 12
+_STEPS = 48
 
 
 def shares(work: Callable[[], object]) -> dict[str, float]:
@@ -90,13 +90,15 @@ def main() -> None:
 
     # No text twice, because a repeated one would be encoded only once.
     rows = np.random.default_rng(0).permutation(np.unique(pairs.text_a, return_index=True)[1])
-    block = pairs.take(rows[: BLOCK // (1 if stepping.config.lexical else 8)])
-    scorer.logits(block.text_a[:8], block.text_b[:8])
+    less = 1 if stepping.config.lexical else 4  # the paper's models are slow
+    block = pairs.take(rows[: BLOCK // less])
+    scorer.logits(block.text_a, block.text_b)  # traces the graph, and fills the allocator
     flops = forward_flops(scorer, scorer.network.get_weights(), block)
     scoring = measure(lambda: scorer.logits(block.text_a, block.text_b), len(block), flops)
 
     learner.step(stream)
-    batches, weights = stepping.batches.epoch(0)[1 : 1 + _STEPS], learner.network.get_weights()
+    batches = stepping.batches.epoch(0)[1 : 1 + _STEPS // less]
+    weights = learner.network.get_weights()
     flops = 3 * sum(forward_flops(scorer, weights, pairs.take(batch)) for batch in batches)
     training = measure(
         lambda: [learner.step(stream) for _ in batches], sum(map(len, batches)), flops
