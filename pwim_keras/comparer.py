@@ -16,6 +16,8 @@ from pwim_keras.layers.word_channels import WordChannels
 from pwim_keras.members import parts, suffixes
 from pwim_keras.text.preprocessor import SPELLING_WIDTH
 
+# Learned channels for each word. The last is its importance.
+_TRAITS = 2
 # By name, a tensor for each of the two sentences.
 _Both = dict[str, list[KerasTensor]]
 
@@ -82,9 +84,7 @@ def _member(
     sided, summaries, features = 0, [], []
     if lexical is not None:
         word_cosine = keras.layers.Dot(-1, normalize=True, dtype="float32")(both["vectors"])
-        learned = keras.layers.Dense(
-            config.word_traits, "tanh", dtype="float32", name=f"traits{suffix}"
-        )
+        learned = keras.layers.Dense(_TRAITS, "tanh", dtype="float32", name=f"traits{suffix}")
         traits = [
             ops.concatenate([facts, learned(states)], axis=-1)  # (batch, time, traits)
             for facts, states in zip(both["facts"], both["states"], strict=True)

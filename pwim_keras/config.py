@@ -56,7 +56,6 @@ class Config(BaseModel):
     context_units: _Size = Field(64, description="units a direction in the shared BiLSTM")
     scale_cube: bool = Field(True, description="divide distances and dot products by √width")
     lexical: bool = Field(True, description="add lexical channels and coverage summaries")
-    word_traits: _Size = Field(2, description="learned channels for each word, with lexical")
     unmatched_units: _SizeOrOff = Field(32, description="features of unmatched words, with lexical")
     conv_filters: tuple[_Size, ...] = Field(
         (24, 32, 48), description="maps of each ConvNet block; none leaves the ConvNet out"

@@ -43,9 +43,13 @@ class Network:
         return {weight.path: weight.numpy() for weight in self.model.weights}
 
     def set_weights(self, arrays: Mapping[str, np.ndarray]) -> None:
-        """Raises KeyError or ValueError if `arrays` belong to another model."""
-        for weight in self.model.weights:
-            weight.assign(arrays[weight.path])
+        assign_weights(self.model, arrays)
+
+
+def assign_weights(model: keras.Model, arrays: Mapping[str, np.ndarray]) -> None:
+    """Raises KeyError or ValueError if `arrays` belong to another model."""
+    for weight in model.weights:
+        weight.assign(arrays[weight.path])
 
 
 def build_network(

@@ -1,20 +1,32 @@
 """What a release stored has to open in every later one. Never regenerate a folder of `stored/`."""
 
 import json
+import shutil
 import tomllib
 from pathlib import Path
 
 import pytest
 
-from pwim_keras import Config, Matcher
+from pwim_keras import Config, Matcher, runs
 
 STORED = sorted(Path(__file__).with_name("stored").glob("format-*"))
 assert STORED
 
 
-@pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
-def test_a_stored_run_gives_the_scores_that_it_gave(folder):
-    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+@pytest.fixture(params=STORED, ids=lambda folder: folder.name)
+def folder(request, tmp_path, monkeypatch):
+    """A copy, which is also the working directory."""
+    copy = shutil.copytree(request.param, tmp_path / "stored")
+    monkeypatch.chdir(copy)
+    return copy
+
+
+@pytest.fixture
+def expected(folder):
+    return json.loads((folder / "expected.json").read_text("utf-8"))
+
+
+def test_a_stored_run_gives_the_scores_that_it_gave(folder, expected):
     matcher = Matcher.load(folder / "run")
     predictions = matcher.predict(expected["text_a"], expected["text_b"])
     assert predictions.score.tolist() == pytest.approx(expected["score"], abs=1e-4)
@@ -23,8 +35,31 @@ def test_a_stored_run_gives_the_scores_that_it_gave(folder):
     assert matcher.metrics == json.loads((folder / "run/run.json").read_text("utf-8"))["metrics"]
 
 
-@pytest.mark.parametrize("folder", STORED, ids=lambda folder: folder.name)
 def test_a_stored_configuration_keeps_every_setting(folder):
     file = folder / "run/config.toml"
     loaded = Config.load(file=file).model_dump(mode="json")
     assert tomllib.loads(file.read_text("utf-8")).items() <= loaded.items()
+
+
+def test_a_stored_search_is_resumed_without_training_and_its_trials_score(folder, expected, pwim):
+    def weights():
+        return {path: path.read_bytes() for path in folder.glob("search/trials/*/weights.npz")}
+
+    before, best = weights(), Config.load(file="search/best.toml")
+    result = pwim(*expected["search_command"].split())
+    assert (result.status, "Resuming" in result.err) == (0, True)
+    assert (weights(), Config.load(file="search/best.toml")) == (before, best)
+    assert len(expected["trials"]) == len(before) > 1
+    for name, scores in expected["trials"].items():
+        matcher = Matcher.load(folder / "search/trials" / name)
+        found = matcher.score(expected["text_a"], expected["text_b"])
+        assert found.tolist() == pytest.approx(scores, abs=1e-4)
+
+
+def test_a_stored_checkpoint_goes_on_to_the_losses_that_it_reached(folder, expected, pwim):
+    before = runs.read_record(folder / "paused").history
+    result = pwim(*expected["resume_command"].split())
+    assert (result.status, "Resuming after step" in result.err) == (0, True)
+    *kept, last = runs.read_record(folder / "paused").history
+    assert kept == before
+    assert last["losses"] == pytest.approx(expected["resumed_losses"], abs=2e-3)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pwim_keras.data.pairs import folded
+
 
 @dataclass(frozen=True, eq=False)
 class Copies:
@@ -23,7 +25,7 @@ class Copies:
 
 
 def plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return folded(unicodedata.normalize("NFKC", text))
 
 
 def collapse(texts: Sequence[str]) -> Copies:

@@ -1,6 +1,5 @@
 """Scoring a job's candidate pairs, from where an earlier attempt stopped."""
 
-import hashlib
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +11,8 @@ import numpy as np
 from pwim_keras import runs
 from pwim_keras.applications.progress import Progress, duration
 from pwim_keras.applications.score_store import open_store
-from pwim_keras.data.wording import counted
+from pwim_keras.data.fingerprints import digest
+from pwim_keras.data.wording import cut_note
 from pwim_keras.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,9 +25,11 @@ _TIMED_PAIRS = 512
 
 @dataclass(frozen=True)
 class PairScorer:
-    """Attributes:
-    scorer: Called only if there is something to score, since it may import TensorFlow.
-    store: The file that keeps the scores, if any.
+    """A run, and where its scores and its progress go.
+
+    Attributes:
+        scorer: Called only if there is something to score, since it may import TensorFlow.
+        store: The file that keeps the scores, if any.
     """
 
     run: runs.Run
@@ -85,8 +87,7 @@ class PairScorer:
 
         encoded = EncodedTexts(scorer, [texts[place] for place in needed], self.progress)
         if encoded.cut:
-            limit = scorer.config.max_tokens
-            self.progress.note(f"Cut {counted(encoded.cut, 'text')} at {limit} tokens.")
+            self.progress.note(cut_note(encoded.cut, "text", scorer.config.max_tokens))
 
         def score(pairs: np.ndarray) -> np.ndarray:
             logits = encoded.logits(np.searchsorted(needed, pairs))
@@ -111,9 +112,6 @@ class PairScorer:
     def _job(self, texts: Sequence[str], request: str) -> str:
         run = self.run
         model = f"{run.record.config.to_toml()} {run.record.vocabulary_sha256} {run.decision}"
-        digest = hashlib.sha256(f"{_PAIRS_AT_ONCE} {_CANDIDATE_RULES} {request} {model}".encode())
-        for name in sorted(run.weights):
-            digest.update(run.weights[name].tobytes())
-        for text in texts:
-            digest.update(text.encode("utf-8", "surrogatepass") + b"\xff")
-        return digest.hexdigest()
+        settings = f"{_PAIRS_AT_ONCE} {_CANDIDATE_RULES} {request} {model}".encode()
+        weights = (run.weights[name].tobytes() for name in sorted(run.weights))
+        return digest(b"".join([settings, *weights]), texts)

@@ -8,6 +8,7 @@ import numpy as np
 from pwim_keras.applications.copies import collapse
 from pwim_keras.applications.index import Index
 from pwim_keras.applications.pair_scores import PairScorer
+from pwim_keras.data.memory import native
 from pwim_keras.errors import InputError
 
 BEST, SHORTLIST = 10, 200
@@ -49,7 +50,7 @@ def rank(
 
     def best(query: int) -> list[Match]:
         return [
-            Match(row, candidates[row], float(str(scores[pair])))
+            Match(row, candidates[row], native(scores[pair]))
             for pair in order[bounds[query] : bounds[query + 1]][:k]
             for row in rows_of[pairs[1, pair] - m][:k]
         ][:k]

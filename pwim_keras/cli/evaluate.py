@@ -6,6 +6,7 @@ import json
 from pwim_keras.cli.read_flags import add_read_flags, read_labelled
 from pwim_keras.cli.run_folder import add_run_argument, load_matcher
 from pwim_keras.cli.terminal import say
+from pwim_keras.data.wording import cut_note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     matcher = load_matcher(opened, args)
     figures = matcher.evaluate(pairs)
     if figures["cut"]:
-        say(f"{figures['cut']:,} pairs were cut at {matcher.config.max_tokens} tokens a text.")
+        say(cut_note(figures["cut"], "pair", matcher.config.max_tokens))
     if matcher.threshold is not None:
         figures["threshold"] = matcher.threshold
     if args.json:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from pwim_keras.cli.run_folder import add_run_argument, load_matcher
 from pwim_keras.cli.terminal import say, show, show_table
+from pwim_keras.data.wording import cut_note
 
 if TYPE_CHECKING:
     from pwim_keras.applications.explanation import Word
@@ -28,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
     matcher = load_matcher(open_run(args.run_folder), args)
     found = matcher.explain(args.a, args.b)
     if found.cut:
-        say(f"The pair was cut at {matcher.config.max_tokens} tokens a text.")
+        say(cut_note(1, "pair", matcher.config.max_tokens))
     if args.out is not None:
         found.save(args.out)
         say(f"Wrote {args.out}.")

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from pwim_keras.cli.read_flags import add_read_flags, read_options
 from pwim_keras.cli.scored_rows import COLUMNS, ScoredRows
 from pwim_keras.cli.startup import start_tensorflow
-from pwim_keras.cli.terminal import show
+from pwim_keras.cli.terminal import say, show
 from pwim_keras.data.rows import open_rows
+from pwim_keras.data.wording import cut_note
 from pwim_keras.data.writer import open_writer
 from pwim_keras.errors import InputError, PwimError
 
@@ -59,6 +60,8 @@ def run(args: argparse.Namespace) -> None:
             print(json.dumps(report, indent=2))
         else:
             answer = client.predict(args.pair[:1], args.pair[1:])
+            if answer.cut[0]:
+                say(cut_note(1, "pair"))
             show(f"{answer.score[0]:.6f} {answer.label[0]}")
 
 

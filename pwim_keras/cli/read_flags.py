@@ -11,6 +11,7 @@ from pwim_keras.data.options import Quoting, ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_pairs
 from pwim_keras.data.task import Task, TaskKind
+from pwim_keras.data.wording import counted
 
 
 def add_read_flags(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
@@ -52,7 +53,7 @@ def read_options(args: argparse.Namespace) -> ReadOptions:
 def read_labelled(path: str | Path, args: argparse.Namespace, like: Task | None = None) -> Pairs:
     """Read a file as the flags say, and tell the user how it was read."""
     pairs = read_pairs(path, like=like, **asdict(read_options(args)))
-    say(f"{pairs.source}: {len(pairs):,} pair{'' if len(pairs) == 1 else 's'}")
+    say(f"{pairs.source}: {counted(len(pairs), 'pair')}")
     for note in pairs.notes:
         say(f"  {note}")
     return pairs

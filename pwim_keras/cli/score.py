@@ -8,6 +8,7 @@ from pwim_keras.cli.run_folder import add_run_argument, load_matcher
 from pwim_keras.cli.scored_rows import COLUMNS, ScoredRows
 from pwim_keras.cli.terminal import say, show
 from pwim_keras.data.rows import open_rows
+from pwim_keras.data.wording import cut_note
 from pwim_keras.data.writer import open_writer
 from pwim_keras.errors import InputError
 
@@ -40,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     matcher = load_matcher(opened, args)
     predictions = matcher.predict(args.pair[:1], args.pair[1:])
     if predictions.cut[0]:
-        say(f"The pair was cut at {matcher.config.max_tokens} tokens a text.")
+        say(cut_note(1, "pair", matcher.config.max_tokens))
     show(f"{predictions.score[0]:.6f} {predictions.label[0]}")
 
 
@@ -52,4 +53,4 @@ def _score_file(opened: "Run", args: argparse.Namespace) -> None:
         scored, matcher = ScoredRows(rows, writer), load_matcher(opened, args)
         for batch in rows.batches(_ROWS_AT_ONCE):
             scored.add(batch.rows, matcher.predict(batch.text_a, batch.text_b))
-    scored.report()
+    scored.report(matcher.config.max_tokens)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.rows import Rows
-from pwim_keras.data.wording import counted
+from pwim_keras.data.wording import counted, cut_note
 from pwim_keras.data.writer import Writer
 
 if TYPE_CHECKING:
@@ -31,12 +31,12 @@ class ScoredRows:
             self._last_line = time.monotonic()
             say(f"{self.count:,} rows so far")
 
-    def report(self) -> None:
+    def report(self, max_tokens: int | None = None) -> None:
         self._say_notes()  # reading on may have added some
         columns = " and ".join(self._writer.added_names)
         say(f"Scored {counted(self.count, 'row')}, in the columns {columns}.")
         if self._cut:
-            say(f"Cut {counted(self._cut, 'pair')} with a text longer than the model reads.")
+            say(cut_note(self._cut, "pair", max_tokens))
 
     def _say_notes(self) -> None:
         for note in self._notes[self._notes_said :]:

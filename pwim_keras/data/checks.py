@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.pairs import Pairs, folded
 from pwim_keras.data.wording import counted, listed, quoted
 
 FEW_PAIRS = 500
@@ -92,12 +92,8 @@ def shared_texts(first: Pairs, second: Pairs) -> int:
 def _keys(pairs: Pairs) -> list[tuple[str, str]]:
     """The same for pairs that differ only in case, spacing or, where it is no matter, order."""
     ordered = pairs.task.kind in ("classes", "ranking")
-    sides = zip(map(_folded, pairs.text_a), map(_folded, pairs.text_b), strict=True)
+    sides = zip(map(folded, pairs.text_a), map(folded, pairs.text_b), strict=True)
     return [(a, b) if ordered or a <= b else (b, a) for a, b in sides]
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
 
 
 def _only_label(pairs: Pairs) -> str:

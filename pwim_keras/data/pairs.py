@@ -64,6 +64,11 @@ class Pairs:
         return replace(self, labels=labels, task=task)
 
 
+def folded(text: str) -> str:
+    """The same for texts that differ only in case or spacing."""
+    return " ".join(text.casefold().split())
+
+
 def paired_texts(texts_a: Iterable[str], texts_b: Iterable[str]) -> tuple[list[str], list[str]]:
     """Two arguments of a scoring call, as lists of strings of one length."""
     a, b = as_texts(texts_a, "texts_a"), as_texts(texts_b, "texts_b")

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.pairs import Pairs, folded
+from pwim_keras.data.text_graph import components, linked, nodes
 from pwim_keras.errors import InputError
 
 # More than this adds time to every epoch and no certainty that matters.
@@ -44,21 +45,14 @@ def _candidates(
     pairs: Pairs, wanted: int, random: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, np.ndarray, str]]:
     """Masks of training and dev rows, from the cleanest kind of split to the last resort."""
-    ids: dict[str, int] = {}
-    a, b = (
-        np.array([ids.setdefault(" ".join(text.casefold().split()), len(ids)) for text in texts])
-        for texts in (pairs.text_a, pairs.text_b)
-    )
+    a, b, count = nodes(map(folded, pairs.text_a), map(folded, pairs.text_b))
     links = [(a, b)]
     if pairs.groups is not None:
         groups = np.unique(pairs.groups, return_inverse=True)[1]
-        links.append((a, len(ids) + groups))
-    starts, ends = (np.concatenate(nodes) for nodes in zip(*links, strict=True))
-    size = max(starts.max(), ends.max()) + 1
-    graph = sparse.csr_array((np.ones(len(starts)), (starts, ends)), (size, size))
-    components = csgraph.connected_components(graph, directed=False)[1][a]
+        links.append((a, count + groups))
+    graph = linked(*np.concatenate(links, axis=1))
 
-    wholes = [(components, _CLEAN)]
+    wholes = [(components(graph)[a], _CLEAN)]
     if pairs.groups is not None:
         wholes.append((groups, "by group, so some texts are on both sides"))
     for members, remark in wholes:

@@ -18,6 +18,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def cut_note(count: int, noun: str, max_tokens: int | None = None) -> str:
+    limit = "what the model reads" if max_tokens is None else f"{max_tokens} tokens a text"
+    return f"Cut {counted(count, noun)} to {limit}."
+
+
 def places(unit: str, numbers: Sequence[int]) -> str:
     """Such as "line 4" or "rows 2, 7, 9"."""
     return f"{unit}{'' if len(numbers) == 1 else 's'} {listed(map(str, numbers), 8)}"

@@ -29,8 +29,10 @@ _FORMATS: dict[str, Format] = {
 
 
 class Writer:
-    """Attributes:
-    added_names: The added columns, renamed where the user's file has the name already.
+    """An open output.
+
+    Attributes:
+        added_names: The added columns, renamed where the user's file has the name already.
     """
 
     def __init__(self, sink: Sink, file: BinaryIO, added_names: list[str]) -> None:

@@ -9,8 +9,9 @@ import keras_tuner
 
 from pwim_keras import runs
 from pwim_keras.config import Config
+from pwim_keras.data.rows import read_unlabelled
 from pwim_keras.matcher import Matcher
-from pwim_keras.model import build_network
+from pwim_keras.model import assign_weights, build_network
 from pwim_keras.search.space import Space
 from pwim_keras.search.trials import Trials
 from pwim_keras.training.api import read_source
@@ -26,7 +27,7 @@ class HyperModel(keras_tuner.HyperModel):
     with its weights and optimizer state. Set Hyperband's `max_epochs` to `epochs`.
 
     Args:
-        train, dev: As for `pwim_keras.train`.
+        train, dev, unlabelled: As for `pwim_keras.train`.
         out: The folder for the trials' runs.
         space: A space file. By default that of `pwim tune`.
         preset, config, **settings: What the trials start from, as for `pwim_keras.train`.
@@ -44,6 +45,7 @@ class HyperModel(keras_tuner.HyperModel):
         train: Any,
         dev: Any = None,
         *,
+        unlabelled: Any = None,
         out: str | Path,
         space: str | Path | None = None,
         preset: str | None = None,
@@ -56,7 +58,8 @@ class HyperModel(keras_tuner.HyperModel):
         self._space.check(base)
         train = read_source(train, None)
         dev = None if dev is None else read_source(dev, train.task)
-        self._trials = Trials(base, prepare_data(base, train, dev, None), Path(out))
+        texts = [] if unlabelled is None else read_unlabelled(unlabelled)[0]
+        self._trials = Trials(base, prepare_data(base, train, dev, None, texts), Path(out))
 
     @property
     def objective(self) -> keras_tuner.Objective:
@@ -84,9 +87,7 @@ class HyperModel(keras_tuner.HyperModel):
         result = self._trials.run(self.config(hp), epochs, Observer())
         if result.score is None:
             raise keras_tuner.errors.FailedTrialError(result.failure)
-        weights = runs.open_run(result.path).weights
-        for weight in model.weights:
-            weight.assign(weights[weight.path])
+        assign_weights(model, runs.open_run(result.path).weights)
         # The tuner saves the model, for `get_best_models` and for Hyperband, from a callback.
         logs = {self._trials.objective: result.score}
         listeners = keras.callbacks.CallbackList(list(callbacks), model=model)

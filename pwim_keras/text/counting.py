@@ -23,10 +23,12 @@ _NGRAM_MIN_COUNT = 2
 
 @dataclass(frozen=True)
 class TextCounts:
-    """Attributes:
-    lengths, cut: One entry for each text given.
-    words: For each word, the number of distinct texts that hold it.
-    word_topics: For each word, the number of topics that hold it, out of `topics`.
+    """What one pass over some texts found.
+
+    Attributes:
+        lengths, cut: One entry for each text given.
+        words: For each word, the number of distinct texts that hold it.
+        word_topics: For each word, the number of topics that hold it, out of `topics`.
     """
 
     lengths: np.ndarray

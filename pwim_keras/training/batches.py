@@ -1,7 +1,8 @@
 """Which pairs go into which step, and on which replica."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -45,46 +46,54 @@ class Batches:
         batches = np.split(rows, range(self.size, len(rows), self.size))
         return [batches[place] for place in random.permutation(len(batches))]
 
-    def steps(self, first: int, epochs: int) -> Iterator[np.ndarray]:
-        for number in range(first // self.per_epoch, epochs):
-            yield from self.epoch(number)[max(first - number * self.per_epoch, 0) :]
+    def at(self, step: int) -> np.ndarray:
+        """The rows of a step, counted from 0 over the whole run."""
+        number, place = divmod(step, self.per_epoch)
+        return self._recent_epoch(number)[place]
+
+    @cached_property
+    def _recent_epoch(self) -> Callable[[int], list[np.ndarray]]:
+        return lru_cache(2)(self.epoch)  # the input runs a little ahead of the loop
 
     def distribute(
         self, strategy: tf.distribute.Strategy, preprocessor: Preprocessor, first: int, epochs: int
     ) -> Any:
         """An iterator over the steps from `first` on, each shared out among the replicas."""
-        targets = self.pairs.task.targets(self.pairs.labels)
+        targets, replicas = (
+            self.pairs.task.targets(self.pairs.labels),
+            strategy.num_replicas_in_sync,
+        )
         to_tensor = preprocessor.tokenizer.to_tensor
+        strings, number = tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.float32)
+        specs = [strings, strings, tf.TensorSpec([None, targets.shape[1]]), number, number]
 
-        def shares(replicas: int, own: range) -> Iterator[dict[str, Any]]:
-            for batch in self.steps(first, epochs):
-                for replica in own:
-                    rows = batch[replica::replicas]
-                    # A replica with nothing to do gets one empty pair, whose target is all zeros.
-                    yield {
-                        "text_a": to_tensor([self.pairs.text_a[row] for row in rows] or [""]),
-                        "text_b": to_tensor([self.pairs.text_b[row] for row in rows] or [""]),
-                        "targets": targets[rows] if len(rows) else np.zeros_like(targets[:1]),
-                        # Of the whole step, so that a mean does not depend on how it is shared out.
-                        "pairs": len(batch),
-                        "tokens": max(self.lengths[:, batch].sum(), 1),
-                    }
-
-        def preprocess(share: dict[str, tf.Tensor]) -> dict[str, Any]:
-            rest = {name: share[name] for name in ("targets", "pairs", "tokens")}
-            return {"inputs": preprocessor(share["text_a"], share["text_b"]), **rest}
+        def share(step: tf.Tensor, replica: tf.Tensor) -> list[Any]:
+            batch = self.at(int(step))
+            rows = batch[int(replica) :: replicas]
+            # A replica with nothing to do gets one empty pair, whose target is all zeros.
+            return [
+                to_tensor([self.pairs.text_a[row] for row in rows] or [""]),
+                to_tensor([self.pairs.text_b[row] for row in rows] or [""]),
+                targets[rows] if len(rows) else np.zeros_like(targets[:1]),
+                # Of the whole step, so that a mean does not depend on how it is shared out.
+                np.float32(len(batch)),
+                np.float32(max(self.lengths[:, batch].sum(), 1)),
+            ]
 
         def dataset(context: tf.distribute.InputContext) -> tf.data.Dataset:
-            replicas = context.num_replicas_in_sync
             local = replicas // context.num_input_pipelines
-            own = range(context.input_pipeline_id * local, (context.input_pipeline_id + 1) * local)
-            strings, number = tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.float32)
-            signature = {"text_a": strings, "text_b": strings, "pairs": number, "tokens": number}
-            signature["targets"] = tf.TensorSpec([None, targets.shape[1]])
-            raw = tf.data.Dataset.from_generator(
-                lambda: shares(replicas, own), output_signature=signature
-            )
-            plain = tf.autograph.experimental.do_not_convert(preprocess)
-            return raw.map(plain).prefetch(2 * local)
+
+            @tf.autograph.experimental.do_not_convert
+            def load(turn: tf.Tensor) -> dict[str, Any]:
+                place = [turn // local, context.input_pipeline_id * local + turn % local]
+                parts = tf.py_function(share, place, [spec.dtype for spec in specs])
+                a, b, *rest = map(tf.ensure_shape, parts, (spec.shape for spec in specs))
+                named = zip(("targets", "pairs", "tokens"), rest, strict=True)
+                return {"inputs": preprocessor(a, b), **dict(named)}
+
+            # Not `from_generator`: it makes the whole process's malloc give large blocks back to
+            # the system at once, and the page faults cost a wide model a fifth of its speed.
+            turns = tf.data.Dataset.range(first * local, epochs * self.per_epoch * local)
+            return turns.map(load).prefetch(2 * local)
 
         return iter(strategy.distribute_datasets_from_function(dataset))

@@ -1,6 +1,5 @@
 """Everything that a training run is given, checked before TensorFlow is imported."""
 
-import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import numpy as np
 from pwim_keras import runs
 from pwim_keras.config import Config
 from pwim_keras.data.checks import training_warnings
+from pwim_keras.data.fingerprints import of_file, of_pairs, of_texts
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.splits import split_dev
 from pwim_keras.data.word_vectors import vector_width
@@ -21,7 +21,7 @@ from pwim_keras.errors import InputError
 # These shape the weights or the vocabulary, so fine-tuning cannot change them.
 _ARCHITECTURE = (
     "ngram overlap encoder char_dim cnn_filters c2w_units word_dim project vectors context_units "
-    "scale_cube lexical word_traits unmatched_units conv_filters mean_pool dense_units ordered "
+    "scale_cube lexical unmatched_units conv_filters mean_pool dense_units ordered "
     "lm_units lm_dim lm_words common_words members"
 )
 
@@ -140,37 +140,21 @@ def plan_job(
         # Small data needs more passes but fewer steps: 12 passes of 2,000 pairs, 3 of 40,000.
         passes = round(550 / len(data.train) ** 0.5)
         config = config.replace(epochs=int(np.clip(passes, 2, 20)))
-    fingerprints = {"training pairs": fingerprint(data.train), "dev pairs": fingerprint(data.dev)}
+    fingerprints = {"training pairs": of_pairs(data.train), "dev pairs": of_pairs(data.dev)}
     if data.unlabelled:
         if base is not None:
             raise InputError(
                 "fine-tuning keeps a run's vocabulary, so --unlabelled cannot help it."
             )
-        fingerprints["unlabelled texts"] = _fingerprint(
-            len(data.unlabelled), "texts", b"", data.unlabelled
-        )
+        fingerprints["unlabelled texts"] = of_texts(data.unlabelled)
     if base is not None:
         _check_fine_tuning(config, out, base)
-        fingerprints["run to fine-tune"] = _digest(base.path / runs.WEIGHTS)
+        fingerprints["run to fine-tune"] = of_file(base.path / runs.WEIGHTS)
     elif config.vectors is not None:
-        fingerprints["word vectors"] = _digest(Path(config.vectors))
+        fingerprints["word vectors"] = of_file(Path(config.vectors))
     elif config.pretrained:
         raise InputError("this preset needs pretrained word vectors. Add --vectors FILE.")
     return Job(config, data, out, options, base, fingerprints)
-
-
-def fingerprint(pairs: Pairs) -> str:
-    labels = f"{pairs.task}".encode() + pairs.labels.astype("<f8").tobytes()
-    return _fingerprint(
-        len(pairs), "pairs", labels, [*pairs.text_a, *pairs.text_b, *(pairs.groups or [])]
-    )
-
-
-def _fingerprint(count: int, unit: str, start: bytes, texts: Sequence[str]) -> str:
-    digest = hashlib.sha256(start)
-    for text in texts:
-        digest.update(text.encode("utf-8", "surrogatepass") + b"\xff")
-    return f"{count} {unit}, sha256 {digest.hexdigest()[:16]}"
 
 
 def is_chief() -> bool:
@@ -198,11 +182,3 @@ def _check_fine_tuning(config: Config, out: Path, base: runs.Run) -> None:
         raise InputError(
             f"fine-tuning keeps the model of {base.path}, so it cannot change {', '.join(changed)}."
         )
-
-
-def _digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return f"sha256 {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from None

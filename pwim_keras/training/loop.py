@@ -4,7 +4,7 @@ import hashlib
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -55,15 +55,15 @@ class Loop:
         self.progress = Progress()
         self._saved_at = time.monotonic()
 
-    def restore(self) -> None:
+    def restore(self, note: Callable[[str], None]) -> None:
         job = self.job
         if self.cluster.is_chief and (job.out / runs.CHECKPOINT).exists():
             with runs.reading(job.out / runs.CHECKPOINT):
                 self.progress, state = read_checkpoint(job.out)
                 self.learner.set_state(state)
         elif self.cluster.is_chief:
-            network, note = self.learner.network, self.observers[0].note
-            set_first_weights(job, self.survey, network, self.scorer.preprocessor, note)
+            network, preprocessor = self.learner.network, self.scorer.preprocessor
+            set_first_weights(job, self.survey, network, preprocessor, note)
         if self.cluster.workers > 1:
             self._share_state()
 
@@ -76,7 +76,6 @@ class Loop:
         stream = self.batches.distribute(
             self.cluster.strategy, self.scorer.preprocessor, progress.step, job.epochs
         )
-        plan = self.batches.steps(progress.step, job.epochs)
         while True:
             if progress.step % per_epoch == 0:
                 epoch = progress.step // per_epoch
@@ -90,7 +89,7 @@ class Loop:
                     return False
             elif self.cluster.anyone(stop.is_set()):
                 self._stop()
-            self._step(stream, len(next(plan)))
+            self._step(stream, len(self.batches.at(progress.step)))
             due = time.monotonic() - self._saved_at >= job.options.checkpoint_seconds
             if self.cluster.is_chief and due:
                 self._save()

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 import tensorflow as tf
 
 from pwim_keras import runs
+from pwim_keras.data.wording import cut_note
 from pwim_keras.errors import PwimError, TrainingFailed
 from pwim_keras.evaluation.baselines import LexicalBaseline, constant_predictions
 from pwim_keras.evaluation.metrics import measure
@@ -44,7 +45,7 @@ def run_job(job: Job, observer: Observer) -> Matcher | None:
         try:
             loop = Loop(job, survey, cluster, record, observers)
             _introduce(job, survey, loop, observer)
-            loop.restore()
+            loop.restore(observer.note)
             with stop_requests() as stop:
                 if loop.progress.step:
                     observer.note(f"Resuming after step {loop.progress.step:,}.")
@@ -61,7 +62,7 @@ def run_job(job: Job, observer: Observer) -> Matcher | None:
 def _introduce(job: Job, survey: Survey, loop: Loop, observer: Observer) -> None:
     train = job.data.train
     if survey.cut:
-        observer.warning(_cut_message(job, survey.cut, len(train), "training"))
+        observer.warning(_cut_message(job, survey.cut, "training"))
     if survey.vectors is not None:
         observer.note(
             f"{job.config.vectors} has vectors for {len(survey.vectors.known):,} of "
@@ -92,7 +93,7 @@ def _finish(job: Job, scorer: Scorer | None, observer: Observer) -> Matcher:
             continue
         model = matcher.predict(pairs.text_a, pairs.text_b)
         if cut := int(model.cut.sum()):
-            observer.warning(_cut_message(job, cut, len(pairs), name))
+            observer.warning(_cut_message(job, cut, name))
         predictions[name] = {"model": model, "lexical": lexical.predict(pairs)}
         record.metrics[name] = {
             "model": measure(pairs, model) | {"cut": cut},
@@ -111,11 +112,8 @@ def _finish(job: Job, scorer: Scorer | None, observer: Observer) -> Matcher:
     return matcher
 
 
-def _cut_message(job: Job, cut: int, pairs: int, role: str) -> str:
-    return (
-        f"{cut:,} of {pairs:,} {role} pairs were cut at {job.config.max_tokens} tokens a text. "
-        "--max-tokens raises the limit."
-    )
+def _cut_message(job: Job, cut: int, role: str) -> str:
+    return f"{cut_note(cut, f'{role} pair', job.config.max_tokens)} --max-tokens raises the limit."
 
 
 @contextmanager

@@ -57,10 +57,11 @@ def test_mixed_precision_trains_with_a_float32_cube(config, devices):
 def test_an_epoch_holds_each_pair_once_and_any_step_can_be_resumed():
     lengths = np.random.default_rng(0).integers(1, 30, (2, len(TRAIN)))
     batches = Batches(TRAIN, lengths, size=16, seed=3)
-    steps = [batch.tolist() for batch in batches.steps(0, epochs=2)]
+    steps = [batches.at(step).tolist() for step in range(20)]
     assert sorted(np.concatenate(steps[:10])) == list(range(len(TRAIN)))
     assert steps[:10] != steps[10:]
-    assert [batch.tolist() for batch in batches.steps(13, epochs=2)] == steps[13:]
+    resumed = Batches(TRAIN, lengths, size=16, seed=3)
+    assert [resumed.at(step).tolist() for step in range(13, 20)] == steps[13:]
 
 
 @pytest.mark.parametrize("devices", [["gpu:7"], ["cpu", "gpu"], ["tpu"]])
