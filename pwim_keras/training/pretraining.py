@@ -13,6 +13,9 @@ from pwim_keras.vocabulary import Vocabulary
 
 _TEXTS_A_STEP, _MOST_PASSES, _LEARNING_RATE = 64, 5, 3e-3
 _STEPS_A_NOTE = 500
+# The language model draws together all words that fit the same place, such as any two names. With
+# its whole change kept, the pair model does worse than with none.
+_SHARE_KEPT = 0.25
 
 
 def pretrain(
@@ -53,4 +56,7 @@ def pretrain(
         losses.append(float(step(preprocessor.tokenizer.to_tensor(texts[row] for row in rows))))
         if number % _STEPS_A_NOTE == 0 or number == steps:
             note(f"Pre-training, step {number:,}/{steps:,}: LM loss {np.mean(losses[-50:]):.3f}")
-    return network.get_weights()
+    trained = network.get_weights()
+    for name in (weight.path for weight in network.words.weights):
+        trained[name] = weights[name] + _SHARE_KEPT * (trained[name] - weights[name])
+    return trained
