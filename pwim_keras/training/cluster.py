@@ -55,6 +55,9 @@ def _strategy(names: tuple[str, ...], workers: int) -> tf.distribute.Strategy:
         return tf.distribute.MultiWorkerMirroredStrategy()
     if len(names) > 1:
         return tf.distribute.MirroredStrategy(names)
+    if names == ("CPU:0",):
+        # Every other strategy reads its input through a generator op; `Batches` says what it costs.
+        return tf.distribute.get_strategy()
     return tf.distribute.OneDeviceStrategy(names[0])
 
 
