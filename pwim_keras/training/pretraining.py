@@ -13,8 +13,8 @@ from pwim_keras.vocabulary import Vocabulary
 
 _TEXTS_A_STEP, _MOST_PASSES, _LEARNING_RATE = 64, 5, 3e-3
 _STEPS_A_NOTE = 500
-# The language model draws together all words that fit the same place, such as any two names. With
-# its whole change kept, the pair model does worse than with none.
+# Of the change to the word vectors. Words that fit the same place need not mean the same, and with
+# the whole change kept, the pair model does worse than with none.
 _SHARE_KEPT = 0.25
 
 

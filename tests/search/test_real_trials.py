@@ -40,6 +40,17 @@ def test_keras_tuners_own_hyperband_runs_a_trial_that_goes_on_from_its_checkpoin
     assert record.history[:-1] == first
 
 
+def test_a_hypermodel_learns_its_vocabulary_from_unlabelled_text_too(tmp_path):
+    (tmp_path / "space.toml").write_text("[space]\nlearning_rate = [0.01]\n")
+
+    def parameters(**given):
+        space = tmp_path / "space.toml"
+        hypermodel = HyperModel(TRAIN, DEV, out=tmp_path, space=space, config=BARE, **given)
+        return hypermodel.build(keras_tuner.HyperParameters()).count_params()
+
+    assert parameters(unlabelled=["zebra", "okapi"]) == parameters() + 2 * BARE.word_dim
+
+
 @pytest.mark.skipif(shutil.which("bash") is None, reason="the launcher needs bash")
 def test_a_chief_and_its_worker_search_together_on_loopback(files, tmp_path):
     with socket.socket() as free:
