@@ -10,6 +10,9 @@ os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # exact repeatability is promised on the CPU
 os.environ["no_proxy"] = "127.0.0.1,localhost"
 os.environ.pop("TF_CONFIG", None)
+# The tests' models are tiny and their processes run side by side, so more threads would only spin.
+for name in ("TF_NUM_INTRAOP_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+    os.environ.setdefault(name, "1")
 
 
 def pytest_collection_finish():
