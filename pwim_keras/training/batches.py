@@ -59,10 +59,8 @@ class Batches:
         self, strategy: tf.distribute.Strategy, preprocessor: Preprocessor, first: int, epochs: int
     ) -> Any:
         """An iterator over the steps from `first` on, each shared out among the replicas."""
-        targets, replicas = (
-            self.pairs.task.targets(self.pairs.labels),
-            strategy.num_replicas_in_sync,
-        )
+        targets = self.pairs.task.targets(self.pairs.labels)
+        replicas = strategy.num_replicas_in_sync
         to_tensor = preprocessor.tokenizer.to_tensor
         strings, number = tf.TensorSpec([None], tf.string), tf.TensorSpec([], tf.float32)
         specs = [strings, strings, tf.TensorSpec([None, targets.shape[1]]), number, number]
