@@ -51,6 +51,10 @@ class Config(BaseModel):
     pretrained: bool = Field(False, description="insist on a file of word vectors")
     vectors: str | None = Field(None, description="GloVe or fastText text file for encoder word")
     update_vectors: bool = Field(True, description="train the word encoder's table")
+    train_encoder: bool = Field(True, description="off leaves the word encoder as it starts")
+    spread_words: bool = Field(
+        True, description="start a subword encoder so that different words lie far apart"
+    )
 
     # Context, interaction and ConvNet
     context_units: _Size = Field(64, description="units a direction in the shared BiLSTM")
@@ -71,6 +75,9 @@ class Config(BaseModel):
     lm_weight: float = Field(0.1, ge=0, description="γ, the weight of the LM loss; 0 turns it off")
     lm_units: _Size = Field(32, description="units a direction in the LM's own BiLSTM")
     lm_dim: _Size = Field(32, description="width of the LM's tanh projection")
+    lm_projection: Literal["trained", "fixed"] = Field(
+        "trained", description="fixed draws that projection from [0, 1) and never trains it"
+    )
     lm_words: int = Field(1000, ge=1, description="the most words that the LM predicts")
     lm_steps: int = Field(
         1500, ge=0, description="the most steps of LM pre-training on --unlabelled"
@@ -93,6 +100,7 @@ class Config(BaseModel):
         0.2, description="share of rare words given a random vector in training, with lexical"
     )
     batch_size: int = Field(32, ge=1, description="pairs a step, over all devices")
+    by_length: bool = Field(True, description="batch pairs of similar length, to pad less")
     epochs: int | None = Field(
         None, ge=1, description="the most passes over the data (default: by its size)"
     )

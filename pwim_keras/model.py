@@ -63,6 +63,7 @@ def build_network(
             min(config.lm_words, vocabulary.common),
             config.lm_units,
             config.lm_dim,
+            config.lm_projection == "fixed",
             name="language_model",
         )
         with_lm = training and config.lm_weight > 0
@@ -112,15 +113,24 @@ def _word_encoder(config: Config, vocabulary: Vocabulary) -> keras.Model:
         if config.project:
             vectors = keras.layers.LayerNormalization(name=f"word_norm{suffix}")(vectors)
         members.append(vectors)
-    return keras.Model(inputs, joined(members), name="words")
+    words = keras.Model(inputs, joined(members), name="words")
+    if not config.train_encoder:
+        words.trainable = False
+    return words
 
 
 def _encoder_layer(config: Config, vocabulary: Vocabulary, suffix: str) -> keras.layers.Layer:
     ngrams = FIRST_NGRAM + len(vocabulary.ngrams)
     if config.encoder == "cnn":
-        return layers.CharCNN(ngrams, config.char_dim, config.cnn_filters, name=f"char_cnn{suffix}")
+        return layers.CharCNN(
+            ngrams,
+            config.char_dim,
+            config.cnn_filters,
+            config.spread_words,
+            name=f"char_cnn{suffix}",
+        )
     if config.encoder == "c2w":
-        sizes = (config.char_dim, config.c2w_units, config.word_dim)
+        sizes = (config.char_dim, config.c2w_units, config.word_dim, config.spread_words)
         return layers.C2W(ngrams, *sizes, name=f"c2w{suffix}")
     return layers.OpenEmbedding(
         len(vocabulary.words) + 1,

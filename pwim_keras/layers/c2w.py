@@ -28,13 +28,24 @@ class C2W(keras.layers.Layer):
     TensorShape([1, 6])
     """
 
-    def __init__(self, known: int, char_dim: int, units: int, word_dim: int, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        known: int,
+        char_dim: int,
+        units: int,
+        word_dim: int,
+        spread: bool = True,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
         self.known, self.char_dim, self.units, self.word_dim = known, char_dim, units, word_dim
+        self.spread = spread
         self.embedding = OpenEmbedding(known, char_dim, dtype="float32", name="embedding")
         self.bilstm = BiLSTM(units, name="bilstm")
         # An LSTM's states are small. Unless they are scaled up, the next LSTM hardly sees a word.
-        enlarging = keras.initializers.VarianceScaling(12.0, distribution="uniform")
+        enlarging = keras.initializers.VarianceScaling(
+            12.0 if spread else 1 / 3, distribution="uniform"
+        )
         self.combine = keras.layers.Dense(
             word_dim, kernel_initializer=enlarging, dtype=self.dtype_policy, name="combine"
         )
@@ -66,5 +77,8 @@ class C2W(keras.layers.Layer):
         return (input_shape[0], self.word_dim)
 
     def get_config(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("known", "char_dim", "units", "word_dim")}
+        own = {
+            name: getattr(self, name)
+            for name in ("known", "char_dim", "units", "word_dim", "spread")
+        }
         return {**super().get_config(), **own}

@@ -35,17 +35,19 @@ class CharCNN(keras.layers.Layer):
     TensorShape([1, 10])
     """
 
-    def __init__(self, known: int, char_dim: int, filters: Sequence[int], **kwargs: Any) -> None:
+    def __init__(
+        self, known: int, char_dim: int, filters: Sequence[int], spread: bool = True, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.known, self.char_dim, self.filters = known, char_dim, tuple(filters)
-        policy = self.dtype_policy
+        self.spread, policy = spread, self.dtype_policy
         self.embedding = OpenEmbedding(known, char_dim, dtype=policy, name="embedding")
         self.widths = tuple(width for width, maps in enumerate(filters, start=1) if maps)
         self.convolutions = [
             keras.layers.Dense(
                 filters[width - 1],
                 kernel_initializer="lecun_uniform",
-                bias_initializer=keras.initializers.Constant(-_TYPICAL_MAX),
+                bias_initializer=keras.initializers.Constant(-_TYPICAL_MAX * spread),
                 dtype=policy,
                 name=f"width_{width}",
             )
@@ -81,5 +83,10 @@ class CharCNN(keras.layers.Layer):
         return (input_shape[0], sum(self.filters))
 
     def get_config(self) -> dict[str, Any]:
-        own = {"known": self.known, "char_dim": self.char_dim, "filters": self.filters}
+        own = {
+            "known": self.known,
+            "char_dim": self.char_dim,
+            "filters": self.filters,
+            "spread": self.spread,
+        }
         return {**super().get_config(), **own}

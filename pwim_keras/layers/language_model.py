@@ -25,6 +25,7 @@ class LanguageModelLoss(keras.layers.Layer):
         words: The highest id that is a class of its own.
         units: Units in each direction.
         dim: Width of `m_t`.
+        fixed_projection: Draw `W` from [0, 1) and never train it, as the authors did.
 
     Inputs: `vectors`, `(batch, time, width)`; `word_ids`, `(batch, time)`, from 1; and the mask
     `real`, `(batch, time)`. Output: `(2,)`, the forward and backward cross-entropy, each summed
@@ -37,17 +38,25 @@ class LanguageModelLoss(keras.layers.Layer):
     TensorShape([2])
     """
 
-    def __init__(self, words: int, units: int, dim: int, **kwargs: Any) -> None:
+    def __init__(
+        self, words: int, units: int, dim: int, fixed_projection: bool = False, **kwargs: Any
+    ) -> None:
         super().__init__(**{**kwargs, "dtype": "float32"})
         self.words, self.units, self.dim = words, units, dim
+        self.fixed_projection = fixed_projection
         self.bilstm = BiLSTM(units, name="bilstm")
 
     def build(self, vectors_shape: Shape, real_shape: Shape) -> None:
         self.bilstm.build(vectors_shape, real_shape)
-        classes = self.words + 2
+        classes, fixed = self.words + 2, self.fixed_projection
         self.heads = [
             [
-                self.add_weight((self.units, self.dim), name=f"{name}_projection"),
+                self.add_weight(
+                    (self.units, self.dim),
+                    keras.initializers.RandomUniform(0, 1) if fixed else None,
+                    trainable=not fixed,
+                    name=f"{name}_projection",
+                ),
                 self.add_weight((self.dim, classes), name=f"{name}_kernel"),
                 self.add_weight((classes,), "zeros", name=f"{name}_bias"),
             ]
@@ -76,7 +85,13 @@ class LanguageModelLoss(keras.layers.Layer):
         return (2,)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "words": self.words, "units": self.units, "dim": self.dim}
+        return {
+            **super().get_config(),
+            "words": self.words,
+            "units": self.units,
+            "dim": self.dim,
+            "fixed_projection": self.fixed_projection,
+        }
 
 
 @tf.custom_gradient

@@ -31,6 +31,7 @@ class Batches:
     lengths: np.ndarray
     size: int
     seed: int
+    by_length: bool = True
 
     @property
     def per_epoch(self) -> int:
@@ -39,7 +40,7 @@ class Batches:
     def epoch(self, number: int) -> list[np.ndarray]:
         random = np.random.default_rng([self.seed, number])
         rows = random.permutation(len(self.pairs))
-        m, n = self.lengths[:, rows]
+        m, n = self.lengths[:, rows] * self.by_length
         pools = np.arange(len(rows)) // (_POOL * self.size)
         strips = np.argsort(np.lexsort((m, pools))) // (_STRIP * self.size)
         rows = rows[np.lexsort((n, strips))]

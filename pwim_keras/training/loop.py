@@ -47,7 +47,9 @@ class Loop:
         self.job, self.survey, self.cluster = job, survey, cluster
         self.record, self.observers = record, observers
         self.objective = OBJECTIVES[train.task.kind]
-        self.batches = Batches(train, survey.lengths, config.batch_size, config.seed)
+        self.batches = Batches(
+            train, survey.lengths, config.batch_size, config.seed, config.by_length
+        )
         # Dev pairs go through the very code that will score and serve, on one device.
         self.scorer = Scorer(config, survey.vocabulary, train.task)
         total_steps = job.epochs * self.batches.per_epoch

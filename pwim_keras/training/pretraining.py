@@ -30,7 +30,10 @@ def pretrain(
     network = build_network(config, vocabulary, job.data.train.task, training=True)
     network.set_weights(weights)
     model = network.model
-    variables = [*network.words.trainable_variables, *model.get_layer("language_model").weights]
+    variables = [
+        *network.words.trainable_variables,
+        *model.get_layer("language_model").trainable_weights,
+    ]
     steps = min(config.lm_steps, -(-_MOST_PASSES * len(texts) // _TEXTS_A_STEP))
     rate = keras.optimizers.schedules.CosineDecay(_LEARNING_RATE, steps, alpha=0.1)
     optimizer = keras.optimizers.Adam(rate, global_clipnorm=config.clip_norm or None)
