@@ -17,11 +17,11 @@ import numpy as np
 from measuring import keep, measured, pwim_command
 from noise import with_typos
 
-from pwim_keras.applications.copies import collapse, plain
-from pwim_keras.applications.grouping import SHORTLIST, candidate_pairs
-from pwim_keras.applications.progress import Progress
 from pwim_keras.data.corpora import load_corpus
 from pwim_keras.data.pairs import Pairs
+from pwim_keras.progress import Progress
+from pwim_keras.retrieval.copies import collapse, plain
+from pwim_keras.retrieval.grouping import SHORTLIST, candidate_pairs
 
 _SOURCES = ("twitter-url", "pit-2015", "msrp", "wikiqa", "sick-relatedness")
 

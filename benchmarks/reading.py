@@ -19,7 +19,7 @@ from itertools import islice
 from pathlib import Path
 
 from pwim_keras.data.reader import open_rows, read_pairs
-from pwim_keras.data.writer import open_writer
+from pwim_keras.tables.writer import open_writer
 
 RESULT = Path(__file__).parent / "results" / "reading.json"
 HEADER = ["id", "question1", "question2", "is_duplicate"]
@@ -65,7 +65,7 @@ def write(path: Path, count: int) -> None:
 def measure(job: str, path: Path) -> dict[str, float]:
     """`read` loads labelled pairs; `stream` copies the rows and adds a column, as scoring does."""
     if path.suffix == ".parquet":
-        importlib.import_module("pwim_keras.data.parquet")  # not part of the time
+        importlib.import_module("pwim_keras.tables.parquet")  # not part of the time
     start = time.process_time()
     if job == "read":
         read_pairs(path)

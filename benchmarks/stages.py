@@ -21,7 +21,7 @@ from stepping import Stepping, add_flags
 from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.scorer import BLOCK, Scorer
+from pwim_keras.inference.scorer import BLOCK, Scorer
 
 # The first pattern that an op's name matches gives its stage.
 _STAGES = {

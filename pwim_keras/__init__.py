@@ -13,16 +13,16 @@ if TYPE_CHECKING:
     from pwim_keras.data.reader import read_pairs
     from pwim_keras.data.sample import sample_pairs
     from pwim_keras.matcher import Matcher
-    from pwim_keras.search.hypermodel import HyperModel
     from pwim_keras.serving.client import Client
     from pwim_keras.serving.export import export
     from pwim_keras.training.api import train
+    from pwim_keras.tuning.hypermodel import HyperModel
 
 # Imported on first use, so that `pwim --help` does not wait for TensorFlow.
 _HOMES = {
     "Client": "serving.client",
     "Config": "config",
-    "HyperModel": "search.hypermodel",
+    "HyperModel": "tuning.hypermodel",
     "Matcher": "matcher",
     "Pairs": "data.pairs",
     "export": "serving.export",

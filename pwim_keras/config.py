@@ -10,8 +10,8 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from pwim_keras.data.task import Task
+from pwim_keras.data.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.errors import InputError
-from pwim_keras.token_rules import DEFAULT_MAX_TOKENS
 
 _PRESETS = Path(__file__).parent / "presets"
 

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from pwim_keras import runs
-from pwim_keras.applications import grouping, ranking
-from pwim_keras.applications.explanation import Explanation, explain
-from pwim_keras.applications.grouping import Clusters
-from pwim_keras.applications.neighbours import neighbours
-from pwim_keras.applications.pair_scores import PairScorer
-from pwim_keras.applications.ranking import Match
 from pwim_keras.config import Config
 from pwim_keras.data.pairs import Pairs, as_texts, paired_texts
 from pwim_keras.data.reader import read_pairs
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.metrics import measure
 from pwim_keras.evaluation.predictions import Predictions
-from pwim_keras.scorer import Scorer
+from pwim_keras.inference.explanation import Explanation, explain
+from pwim_keras.inference.neighbours import neighbours
+from pwim_keras.inference.scorer import Scorer
+from pwim_keras.retrieval import grouping, ranking
+from pwim_keras.retrieval.grouping import Clusters
+from pwim_keras.retrieval.pair_scores import PairScorer
+from pwim_keras.retrieval.ranking import Match
 
 
 class Matcher:

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from pwim_keras import InputError, Matcher, scorer
+from pwim_keras import InputError, Matcher
+from pwim_keras.inference import scorer
 from tests.tiny import TEST
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pwim_keras.applications.grouping import SHORTLIST, Clusters, dedupe
 from pwim_keras.cli.matching import add_matching_flags, pair_scorer, read_all
 from pwim_keras.cli.read_flags import read_options
 from pwim_keras.cli.run_folder import add_run_argument
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.rows import open_texts
-from pwim_keras.data.wording import counted, listed, quoted
-from pwim_keras.data.writer import open_writer
+from pwim_keras.retrieval.grouping import SHORTLIST, Clusters, dedupe
+from pwim_keras.tables.writer import open_writer
+from pwim_keras.wording import counted, listed, quoted
 
 _COLUMNS = ("cluster", "cluster_size", "representative", "score")
 _LARGEST = 5

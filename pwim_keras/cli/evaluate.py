@@ -6,7 +6,7 @@ import json
 from pwim_keras.cli.read_flags import add_read_flags, read_labelled
 from pwim_keras.cli.run_folder import add_run_argument, load_matcher
 from pwim_keras.cli.terminal import say
-from pwim_keras.data.wording import cut_note
+from pwim_keras.wording import cut_note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from pwim_keras.cli.run_folder import add_run_argument, load_matcher
 from pwim_keras.cli.terminal import say, show, show_table
-from pwim_keras.data.wording import cut_note
+from pwim_keras.wording import cut_note
 
 if TYPE_CHECKING:
-    from pwim_keras.applications.explanation import Word
+    from pwim_keras.inference.explanation import Word
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pwim_keras.applications.explanation import picture_format
+    from pwim_keras.inference.explanation import picture_format
     from pwim_keras.runs import open_run
 
     if args.out is not None:

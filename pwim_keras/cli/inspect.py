@@ -14,10 +14,10 @@ from pwim_keras.data import checks
 from pwim_keras.data.lengths import token_counts
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_pairs
-from pwim_keras.data.sinks import json_line
-from pwim_keras.data.wording import counted, quoted
+from pwim_keras.data.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.errors import InputError
-from pwim_keras.token_rules import DEFAULT_MAX_TOKENS
+from pwim_keras.tables.sinks import json_line
+from pwim_keras.wording import counted, quoted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -10,6 +11,7 @@ from typing import NoReturn
 from pwim_keras.cli.terminal import say
 from pwim_keras.errors import InputError, PwimError
 from pwim_keras.version import __version__
+from pwim_keras.wording import spelling_options
 
 # Each is a module in this package with `add_arguments(parser)` and `run(args)`. Only the chosen
 # one is imported, and it imports TensorFlow only once its input has been checked.
@@ -31,6 +33,15 @@ COMMANDS = {
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def _flag(name: str, value: object) -> str:
+    """The flag for a keyword of the Python API."""
+    flag = {"skip_labels": "skip-label"}.get(name, name.replace("_", "-"))
+    if value is None or isinstance(value, bool):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    text = shlex.quote(",".join(map(str, value)) if isinstance(value, list) else str(value))
+    return f"--{flag}{'=' if text.startswith('-') else ' '}{text}"
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -56,7 +67,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         verbose = args.verbose
-        args.run(args)
+        with spelling_options(_flag):
+            args.run(args)
     except BrokenPipeError:
         # `pwim score ... | head`. Python would complain again when it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -6,13 +6,13 @@ from functools import cache
 from pathlib import Path
 
 from pwim_keras import runs
-from pwim_keras.applications.pair_scores import PairScorer
-from pwim_keras.applications.progress import Progress, duration
 from pwim_keras.cli.read_flags import add_file_flags
 from pwim_keras.cli.run_folder import load_scorer
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.rows import TextBatch, TextRows
 from pwim_keras.errors import InputError
+from pwim_keras.progress import Progress, duration
+from pwim_keras.retrieval.pair_scores import PairScorer
 
 _SECONDS_BETWEEN_LINES = 10
 

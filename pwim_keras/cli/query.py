@@ -10,9 +10,9 @@ from pwim_keras.cli.scored_rows import COLUMNS, ScoredRows
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
 from pwim_keras.data.rows import open_rows
-from pwim_keras.data.wording import cut_note
-from pwim_keras.data.writer import open_writer
 from pwim_keras.errors import InputError, PwimError
+from pwim_keras.tables.writer import open_writer
+from pwim_keras.wording import cut_note
 
 if TYPE_CHECKING:
     from pwim_keras.serving.client import Client

@@ -2,16 +2,16 @@
 
 import argparse
 
-from pwim_keras.applications.ranking import BEST, SHORTLIST, rank
 from pwim_keras.cli.matching import add_matching_flags, pair_scorer, read_all
 from pwim_keras.cli.read_flags import read_options
 from pwim_keras.cli.run_folder import add_run_argument
 from pwim_keras.cli.terminal import say
-from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.rows import open_texts
-from pwim_keras.data.wording import listed
-from pwim_keras.data.writer import open_writer
 from pwim_keras.errors import InputError
+from pwim_keras.retrieval.ranking import BEST, SHORTLIST, rank
+from pwim_keras.tables.options import ReadOptions
+from pwim_keras.tables.writer import open_writer
+from pwim_keras.wording import listed
 
 _COLUMNS = ("query_row", "query", "rank", "score")
 

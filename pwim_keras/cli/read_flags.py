@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import get_args
 
 from pwim_keras.cli.terminal import say
-from pwim_keras.data.delimited import SEPARATORS
-from pwim_keras.data.options import Quoting, ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_pairs
 from pwim_keras.data.task import Task, TaskKind
-from pwim_keras.data.wording import counted
+from pwim_keras.tables.delimited import SEPARATORS
+from pwim_keras.tables.options import Quoting, ReadOptions
+from pwim_keras.wording import counted
 
 
 def add_read_flags(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:

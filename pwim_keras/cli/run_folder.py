@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from pwim_keras.cli.startup import start_tensorflow
 
 if TYPE_CHECKING:
+    from pwim_keras.inference.scorer import Scorer
     from pwim_keras.matcher import Matcher
     from pwim_keras.runs import Run
-    from pwim_keras.scorer import Scorer
 
 
 def add_run_argument(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_run_argument(parser: argparse.ArgumentParser) -> None:
 
 def load_scorer(run: "Run", args: argparse.Namespace) -> "Scorer":
     start_tensorflow(args.verbose)
-    from pwim_keras.scorer import Scorer
+    from pwim_keras.inference.scorer import Scorer
 
     return Scorer.of_run(run)
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.rows import Rows
-from pwim_keras.data.wording import counted, cut_note
-from pwim_keras.data.writer import Writer
+from pwim_keras.tables.writer import Writer
+from pwim_keras.wording import counted, cut_note
 
 if TYPE_CHECKING:
     from pwim_keras.evaluation.predictions import Predictions

@@ -13,12 +13,12 @@ from pwim_keras.cli.device_flags import add_device_flags, devices
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show, show_table
 from pwim_keras.errors import InputError, PwimError
-from pwim_keras.search.space import Algorithm, Space
+from pwim_keras.tuning.space import Algorithm, Space
 
 if TYPE_CHECKING:
     from pwim_keras.config import Config
-    from pwim_keras.search.store import Result
-    from pwim_keras.search.trials import Trials
+    from pwim_keras.tuning.store import Result
+    from pwim_keras.tuning.trials import Trials
 
 _DEFAULT_TRIALS = 20
 
@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pwim_keras.search import store
     from pwim_keras.training.folder import locked
+    from pwim_keras.tuning import store
 
     started = time.monotonic()
     trials, space = _plan(args)
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     }
     resumed = store.check_search(trials.out, trials.base, identity)
     start_tensorflow(args.verbose)
-    from pwim_keras.search.tuner import Budget, is_worker, search
+    from pwim_keras.tuning.tuner import Budget, is_worker, search
 
     def report(result: "Result") -> None:
         outcome = f"failed: {result.failure or 'no dev figure yet'}"
@@ -74,8 +74,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _plan(args: argparse.Namespace) -> tuple["Trials", Space]:
-    from pwim_keras.search.trials import Trials
     from pwim_keras.training.job import Options, choose_config, prepare_data
+    from pwim_keras.tuning.trials import Trials
 
     if any(limit is not None and not limit > 0 for limit in (args.max_trials, args.minutes)):
         raise InputError("--max-trials and --minutes must be above 0.")
@@ -95,7 +95,7 @@ def _plan(args: argparse.Namespace) -> tuple["Trials", Space]:
 
 def _show_ranking(trials: "Trials", space: Space) -> None:
     from pwim_keras.cli.figures import title
-    from pwim_keras.search import store
+    from pwim_keras.tuning import store
 
     results = store.ranked_results(trials.out, trials.objective)
     if not results or results[0].score is None:

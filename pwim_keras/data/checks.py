@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from pwim_keras.data.pairs import Pairs, folded
-from pwim_keras.data.wording import counted, listed, quoted
+from pwim_keras.wording import counted, listed, quoted
 
 FEW_PAIRS = 500
 FEW_OF_A_LABEL = 20

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 
-from pwim_keras.data import vocabulary
-from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.profile import Profile, profile
-from pwim_keras.data.table import Row, Table, cell_text
-from pwim_keras.data.wording import listed, quoted
 from pwim_keras.errors import InputError
+from pwim_keras.tables import vocabulary
+from pwim_keras.tables.options import ReadOptions
+from pwim_keras.tables.profile import Profile, profile
+from pwim_keras.tables.table import Row, Table, cell_text
+from pwim_keras.wording import listed, quoted
 
 SAMPLE_ROWS = 1000
 _NOT_A_LABEL = re.compile(

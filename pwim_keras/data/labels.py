@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from pwim_keras.data import vocabulary
-from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.task import Task
-from pwim_keras.data.vocabulary import as_number, as_votes, as_yes_no, label_key
-from pwim_keras.data.wording import listed, places, quoted
 from pwim_keras.errors import InputError
+from pwim_keras.tables import vocabulary
+from pwim_keras.tables.options import ReadOptions
+from pwim_keras.tables.vocabulary import as_number, as_votes, as_yes_no, label_key
+from pwim_keras.wording import listed, places, quoted
 
 MAX_CLASSES = 100
 UNLABELLED, DEBATABLE, SKIPPED = "unlabelled", "debatable", "skipped"

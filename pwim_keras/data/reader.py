@@ -10,15 +10,15 @@ import numpy as np
 
 from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
 from pwim_keras.data.labels import LabelColumn, Reading, read_labels
-from pwim_keras.data.limits import MAX_LABELLED_CELLS, MAX_LABELLED_ROWS
-from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.rows import open_rows, open_texts
-from pwim_keras.data.sources import open_table
-from pwim_keras.data.table import NumberedRow, Table, cell_text
 from pwim_keras.data.task import Task
-from pwim_keras.data.wording import counted, places
 from pwim_keras.errors import InputError
+from pwim_keras.tables.limits import MAX_LABELLED_CELLS, MAX_LABELLED_ROWS
+from pwim_keras.tables.options import ReadOptions
+from pwim_keras.tables.sources import open_table
+from pwim_keras.tables.table import NumberedRow, Table, cell_text
+from pwim_keras.wording import counted, places
 
 __all__ = ["open_rows", "open_texts", "read_pairs"]
 

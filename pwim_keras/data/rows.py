@@ -7,10 +7,10 @@ from itertools import chain, islice
 from typing import Any
 
 from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
-from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sources import open_table
-from pwim_keras.data.table import NumberedRow, Row, Table
 from pwim_keras.errors import InputError
+from pwim_keras.tables.options import ReadOptions
+from pwim_keras.tables.sources import open_table
+from pwim_keras.tables.table import NumberedRow, Row, Table
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from tensorflow_serving.apis import prediction_log_pb2
 from pwim_keras import runs
 from pwim_keras.atomic import PARTIAL_SUFFIX
 from pwim_keras.errors import InputError, PwimError
+from pwim_keras.inference.scorer import Scorer
 from pwim_keras.matcher import Matcher
-from pwim_keras.scorer import Scorer
 from pwim_keras.serving import verification
 from pwim_keras.serving.probes import PAIRS, probe_requests
 from pwim_keras.serving.signatures import build_archive

@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from pwim_keras.evaluation.decision import Decision
-from pwim_keras.scorer import Scorer
+from pwim_keras.inference.scorer import Scorer
 
 Outputs = dict[str, tf.Tensor]
 

@@ -9,9 +9,9 @@ import tensorflow as tf
 from scipy import sparse
 
 from pwim_keras.config import Config
+from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.text.ngrams import code_points, ngram_keys, ngram_of
 from pwim_keras.text.tokenizer import Tokenizer
-from pwim_keras.vocabulary import Vocabulary
 
 _CHUNK = 4096
 _MAX_WORDS = 200_000

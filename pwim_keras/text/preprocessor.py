@@ -7,9 +7,9 @@ import numpy as np
 import tensorflow as tf
 
 from pwim_keras.config import Config
+from pwim_keras.runs.vocabulary import FIRST_NGRAM, UNSEEN_IDS, WORD_END, WORD_START, Vocabulary
 from pwim_keras.text.ngrams import code_points, key_of, ngram_keys, scramble
 from pwim_keras.text.tokenizer import Tokenizer
-from pwim_keras.vocabulary import FIRST_NGRAM, UNSEEN_IDS, WORD_END, WORD_START, Vocabulary
 
 SPELLING_WIDTH = 512
 _SPELLING_CHARACTERS = 32

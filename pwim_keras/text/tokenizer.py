@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 import tensorflow_text as tf_text
 
-from pwim_keras.token_rules import DEFAULT_MAX_TOKENS, TOKEN, UNSPACED_CHARACTER
+from pwim_keras.data.token_rules import DEFAULT_MAX_TOKENS, TOKEN, UNSPACED_CHARACTER
 
 _BYTES_PER_TOKEN = 64
 

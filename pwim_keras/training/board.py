@@ -9,12 +9,12 @@ from tensorboard.plugins.pr_curve import summary as pr_curve
 from pwim_keras import atomic, runs
 from pwim_keras.evaluation.mistakes import label_name, worst_rows
 from pwim_keras.evaluation.predictions import Predictions
+from pwim_keras.inference.scorer import Scorer
 from pwim_keras.reporting.heat_map import heat_map
 from pwim_keras.reporting.report import literal
-from pwim_keras.scorer import Scorer
+from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.training.job import Job
 from pwim_keras.training.observers import EpochReport, Observer, StepReport
-from pwim_keras.vocabulary import Vocabulary
 
 _POINTS_PER_EPOCH = 50
 _PICTURES, _ERRORS, _PROJECTED_WORDS = 4, 10, 2000

@@ -13,9 +13,9 @@ import tensorflow as tf
 
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
-from pwim_keras.model import build_network
+from pwim_keras.models.model import build_network
+from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.training.losses import LOSSES, smoothed
-from pwim_keras.vocabulary import Vocabulary
 
 _WARM_UP = 0.06
 

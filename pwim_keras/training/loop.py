@@ -13,7 +13,7 @@ from pwim_keras.data.pairs import Pairs
 from pwim_keras.errors import InputError, TrainingFailed
 from pwim_keras.evaluation.decision import fit_decision
 from pwim_keras.evaluation.metrics import OBJECTIVES, measure
-from pwim_keras.scorer import Scorer
+from pwim_keras.inference.scorer import Scorer
 from pwim_keras.training.batches import Batches
 from pwim_keras.training.checkpoint import Progress, read_checkpoint, write_checkpoint
 from pwim_keras.training.cluster import Cluster

@@ -7,7 +7,7 @@ from pwim_keras.evaluation.decision import Decision
 from pwim_keras.evaluation.predictions import Predictions
 
 if TYPE_CHECKING:
-    from pwim_keras.scorer import Scorer
+    from pwim_keras.inference.scorer import Scorer
 
 
 @dataclass(frozen=True)

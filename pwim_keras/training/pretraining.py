@@ -6,10 +6,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from pwim_keras.model import build_network
+from pwim_keras.models.model import build_network
+from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.text.preprocessor import Preprocessor
 from pwim_keras.training.job import Job
-from pwim_keras.vocabulary import Vocabulary
 
 _TEXTS_A_STEP, _MOST_PASSES, _LEARNING_RATE = 64, 5, 3e-3
 _STEPS_A_NOTE = 500

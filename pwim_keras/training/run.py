@@ -7,13 +7,12 @@ from contextlib import ExitStack, contextmanager
 import tensorflow as tf
 
 from pwim_keras import runs
-from pwim_keras.data.wording import cut_note
 from pwim_keras.errors import PwimError, TrainingFailed
 from pwim_keras.evaluation.baselines import LexicalBaseline, constant_predictions
 from pwim_keras.evaluation.metrics import measure
+from pwim_keras.inference.scorer import Scorer
 from pwim_keras.matcher import Matcher
 from pwim_keras.reporting.report import write_report
-from pwim_keras.scorer import Scorer
 from pwim_keras.training import folder
 from pwim_keras.training.board import Board
 from pwim_keras.training.cluster import Cluster
@@ -22,6 +21,7 @@ from pwim_keras.training.job import Job, is_chief
 from pwim_keras.training.loop import Loop
 from pwim_keras.training.observers import Observer
 from pwim_keras.training.start import Survey, survey_text
+from pwim_keras.wording import cut_note
 
 
 def run_job(job: Job, observer: Observer) -> Matcher | None:

@@ -10,16 +10,16 @@ import tensorflow as tf
 from pwim_keras.data.topics import topics
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.regression import fit_regression, sample_rows
-from pwim_keras.layers.coverage import Coverage
-from pwim_keras.layers.lexical_match import LexicalMatch
-from pwim_keras.layers.soft_coverage import TYPICAL
-from pwim_keras.model import Network
+from pwim_keras.layers.extensions.coverage import Coverage
+from pwim_keras.layers.extensions.lexical_match import LexicalMatch
+from pwim_keras.layers.extensions.soft_coverage import TYPICAL
+from pwim_keras.models.model import Network
+from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.text.counting import build_vocabulary, count_texts
 from pwim_keras.text.preprocessor import Preprocessor
 from pwim_keras.text.word_vectors import WordVectors, read_word_vectors
 from pwim_keras.training.job import Job
 from pwim_keras.training.pretraining import pretrain
-from pwim_keras.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from pwim_keras.data import limits, reader
+from pwim_keras.data import reader
 from pwim_keras.data.reader import read_pairs
 from pwim_keras.errors import InputError
+from pwim_keras.tables import limits
 
 HEADER = "text_a,text_b,label\n"
 

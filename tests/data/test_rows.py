@@ -3,9 +3,9 @@ import tracemalloc
 
 import pytest
 
-from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.rows import open_rows, open_texts
 from pwim_keras.errors import InputError
+from pwim_keras.tables.options import ReadOptions
 
 
 @pytest.mark.parametrize("header", [[], [("text_a", "text_b")], [("New", "Old")]])

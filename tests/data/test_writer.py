@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from pwim_keras.data.rows import open_rows
-from pwim_keras.data.writer import open_writer
 from pwim_keras.errors import InputError
+from pwim_keras.tables.writer import open_writer
 
 HEADER = ["id", "text_a", "text_b"]
 ROWS = [

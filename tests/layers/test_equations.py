@@ -8,12 +8,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from pwim_keras import layers
 from pwim_keras.layers import language_model
-from pwim_keras.layers.common_words import CommonWords
-from pwim_keras.layers.coverage import Coverage
-from pwim_keras.layers.lexical_match import LexicalMatch
-from pwim_keras.layers.soft_coverage import TYPICAL, SoftCoverage
-from pwim_keras.layers.unmatched_words import UnmatchedWords
-from pwim_keras.layers.word_disguise import WordDisguise
+from pwim_keras.layers.extensions.common_words import CommonWords
+from pwim_keras.layers.extensions.coverage import Coverage
+from pwim_keras.layers.extensions.lexical_match import LexicalMatch
+from pwim_keras.layers.extensions.soft_coverage import TYPICAL, SoftCoverage
+from pwim_keras.layers.extensions.unmatched_words import UnmatchedWords
+from pwim_keras.layers.extensions.word_disguise import WordDisguise
 from tests.layers import slow
 
 M, N = np.array([5, 1, 3, 7]), np.array([2, 6, 3, 5])

@@ -4,10 +4,10 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 from pwim_keras import InputError
+from pwim_keras.runs.vocabulary import FIRST_NGRAM, WORD_END, WORD_START
 from pwim_keras.text.counting import build_vocabulary, count_texts
 from pwim_keras.text.preprocessor import Preprocessor
 from pwim_keras.text.word_vectors import read_word_vectors
-from pwim_keras.vocabulary import FIRST_NGRAM, WORD_END, WORD_START
 from tests.tiny import TINY
 
 TEXTS = ["héllo hi the", "héllo hi cat the", "the the dog"]

@@ -1,1 +1,0 @@
-"""A trained model at work: explanations, nearest words, ranking and grouping."""

@@ -1,0 +1,1 @@
+"""A trained model at work: the scoring graph, explanations and nearest words."""

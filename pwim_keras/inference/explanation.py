@@ -1,0 +1,108 @@
+"""Why a pair got its score."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from pwim_keras import atomic
+from pwim_keras.errors import InputError
+from pwim_keras.evaluation.decision import Decision
+from pwim_keras.evaluation.predictions import Alignment
+
+if TYPE_CHECKING:
+    from pwim_keras.inference.scorer import Scorer
+
+
+class Word(NamedTuple):
+    """A word of one text.
+
+    Attributes:
+        partner: The other text's word that focus aligned it with, if any. Focus aligns every word
+            of the shorter text, however poorly, so read this beside the cosine.
+        cosine: Of the two words in context.
+        effect: The score, less the score without this word. It is positive if the word helps.
+    """
+
+    text: str
+    partner: str | None
+    cosine: float | None
+    effect: float
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """A pair's score and label, and the words of each text. A notebook shows it as a heat map."""
+
+    score: float
+    label: int | str
+    words_a: list[Word]
+    words_b: list[Word]
+    cut: bool
+    _alignment: Alignment = field(repr=False)
+
+    def save(self, path: str | Path) -> None:
+        """Write the heat map, as PNG or SVG by the file's extension."""
+        picture = self._picture(picture_format(path))
+        try:
+            with atomic.replacing(Path(path)) as partial:
+                partial.write_bytes(picture)
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}.") from None
+
+    def _repr_png_(self) -> bytes:
+        return self._picture("png")
+
+    def _picture(self, format: str) -> bytes:
+        from pwim_keras.reporting.heat_map import heat_map
+
+        effects = [[word.effect for word in words] for words in (self.words_a, self.words_b)]
+        return heat_map(
+            self._alignment, f"score {self.score:.3f}, label {self.label}", format, effects
+        )
+
+
+def picture_format(path: str | Path) -> str:
+    format = Path(path).suffix.lower().removeprefix(".")
+    if format not in ("png", "svg"):
+        raise InputError(f"cannot tell what picture {path} should be. End it in .png or .svg.")
+    return format
+
+
+def explain(scorer: "Scorer", decision: Decision, text_a: str, text_b: str) -> Explanation:
+    (alignment,) = scorer.align([text_a], [text_b])
+    a, b = alignment.tokens_a, alignment.tokens_b
+    predictions = decision.apply(
+        scorer.task,
+        *scorer.logits(
+            [text_a, *_without_each(a), *[text_a] * len(b)],
+            [text_b, *[text_b] * len(a), *_without_each(b)],
+        ),
+    )
+    scores = predictions.score
+    if scorer.task.kind == "classes":  # follow the chosen class, even where another takes over
+        scores = predictions.probabilities[:, predictions.probabilities[0].argmax()]
+    effects = scores[0] - scores[1:]
+    chosen = np.where(alignment.aligned, alignment.cosine, -np.inf)
+    return Explanation(
+        float(scores[0]),
+        predictions.label.tolist()[0],
+        _words(a, b, chosen, effects[: len(a)]),
+        _words(b, a, chosen.T, effects[len(a) :]),
+        bool(predictions.cut[0]),
+        alignment,
+    )
+
+
+def _without_each(tokens: list[str]) -> list[str]:
+    return [" ".join(tokens[:place] + tokens[place + 1 :]) for place in range(len(tokens))]
+
+
+def _words(own: list[str], other: list[str], chosen: np.ndarray, effects: np.ndarray) -> list[Word]:
+    return [
+        Word(token, other[row.argmax()], float(row.max()), float(effect))
+        if np.isfinite(row).any()
+        else Word(token, None, None, float(effect))
+        for token, row, effect in zip(own, chosen, effects, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""The paper's model, and what the default adds to it."""

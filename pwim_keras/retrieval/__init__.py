@@ -1,0 +1,1 @@
+"""Finding candidates and scoring them: rank, link, dedupe and suggest."""

@@ -1,0 +1,155 @@
+"""The run folder's format. Nothing in it is code, and every file appears atomically."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from pwim_keras import atomic
+from pwim_keras.config import Config
+from pwim_keras.data.task import Task
+from pwim_keras.errors import InputError
+from pwim_keras.evaluation.decision import Decision
+from pwim_keras.runs.vocabulary import Vocabulary
+from pwim_keras.version import __version__
+
+FORMAT = 1
+RECORD, CONFIG, VOCABULARY = "run.json", "config.toml", "vocabulary.json"
+WEIGHTS, CHECKPOINT, TENSORBOARD = "weights.npz", "checkpoint.npz", "tensorboard"
+REPORT, CARD = "report.html", "model_card.md"
+
+_VOCABULARY = TypeAdapter(Vocabulary)
+
+
+class Record(BaseModel):
+    """The contents of `run.json`.
+
+    Attributes:
+        data: A fingerprint of each input, by its role.
+        history: For each epoch, its losses and its dev figures.
+        metrics: Once finished: figures by split, then by system.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    format: int = FORMAT
+    written_by: str = f"pwim-keras {__version__}"
+    config: Config
+    task: Task
+    data: dict[str, str]
+    vocabulary_sha256: str = ""
+    finished: bool = False
+    best_epoch: int | None = None
+    threshold: float | None = None
+    history: list[dict[str, Any]] = []
+    metrics: dict[str, dict[str, dict[str, Any]]] = {}
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run's best model so far."""
+
+    path: Path
+    record: Record
+    vocabulary: Vocabulary
+    weights: dict[str, np.ndarray]
+    decision: Decision
+
+
+def open_run(path: str | Path) -> Run:
+    path = Path(path)
+    record = read_record(path)
+    if not record.finished and not (path / WEIGHTS).exists():
+        raise InputError(
+            f"{path} has no model yet. If its training has stopped, run it again with --resume."
+        )
+    with reading(path / VOCABULARY):
+        stored = (path / VOCABULARY).read_bytes()
+        if hashlib.sha256(stored).hexdigest() != record.vocabulary_sha256:
+            raise ValueError("it is not the one that the run was trained with")
+        vocabulary = _VOCABULARY.validate_json(stored)
+    with reading(path / WEIGHTS):
+        weights = read_arrays(path / WEIGHTS)
+        scale, bias, threshold = (
+            weights.pop(f"decision/{name}") for name in ("scale", "bias", "threshold")
+        )
+        if bias.shape != (record.task.outputs,):
+            raise ValueError("it belongs to another task")
+    return Run(path, record, vocabulary, weights, Decision(float(scale), bias, float(threshold)))
+
+
+def read_record(path: Path) -> Record:
+    if not path.exists():
+        raise InputError(f"there is no run at {path}. `pwim fit --out {path}` makes one.")
+    if not (path / RECORD).is_file():
+        raise InputError(
+            f"{path} is not a run folder: it has no {RECORD}. Give a folder that `pwim fit` wrote."
+        )
+    with reading(path / RECORD):
+        stored = json.loads((path / RECORD).read_bytes())
+        if stored["format"] <= FORMAT:
+            return Record.model_validate(stored)
+    raise InputError(
+        f"{path} has run format {stored['format']}, but pwim-keras {__version__} reads up to "
+        f"format {FORMAT}. Upgrade pwim-keras."
+    )
+
+
+def write_record(path: Path, record: Record) -> None:
+    atomic.write_text(path / RECORD, record.model_dump_json(indent=1) + "\n")
+
+
+def write_start(path: Path, record: Record, vocabulary: Vocabulary) -> None:
+    """The record goes first, because it is what marks a folder as a run."""
+    stored = _VOCABULARY.dump_json(vocabulary)
+    record.vocabulary_sha256 = hashlib.sha256(stored).hexdigest()
+    write_record(path, record)
+    atomic.write_text(path / VOCABULARY, stored.decode())
+    header = "# A copy of this run's settings, for `pwim fit --config`. The run reads run.json.\n"
+    atomic.write_text(path / CONFIG, header + record.config.to_toml())
+
+
+def write_model(path: Path, weights: Mapping[str, np.ndarray], decision: Decision) -> None:
+    """One file, so that weights and their calibration can never be of different epochs."""
+    fitted = {f"decision/{name}": np.asarray(value) for name, value in vars(decision).items()}
+    write_arrays(path / WEIGHTS, {**weights, **fitted})
+
+
+def write_arrays(file: Path, arrays: Mapping[str, Any]) -> None:
+    with atomic.replacing(file) as partial, partial.open("wb") as stream:
+        np.savez(stream, **arrays)
+
+
+def read_arrays(file: Path) -> dict[str, np.ndarray]:
+    with file.open("rb") as stream:
+        if not zipfile.is_zipfile(stream):
+            raise ValueError("it is not a whole NumPy archive")
+        stream.seek(0)
+        with np.load(stream, allow_pickle=False) as archive:
+            return dict(archive)
+
+
+@contextmanager
+def reading(file: Path) -> Iterator[None]:
+    """Turn whatever a damaged file raises into one clear error."""
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        if isinstance(error, ValidationError):
+            first = error.errors()[0]
+            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        elif isinstance(error, KeyError):
+            cause = f"it lacks {error}"
+        else:
+            cause = getattr(error, "strerror", None) or str(error)
+        raise InputError(
+            f"the run is damaged: cannot use {file} ({cause}). "
+            "Restore the folder from a copy, or train again."
+        ) from None

@@ -1,0 +1,151 @@
+"""Rows to bytes, one class a format. Parquet's is in `parquet`."""
+
+import csv
+import datetime
+import io
+import json
+import math
+import re
+import tempfile
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+from pwim_keras.errors import InputError
+from pwim_keras.tables import vocabulary
+from pwim_keras.tables.table import ABSENT, Row, cell_text
+
+_FORMULA = re.compile(r"[\s\x00-\x1f]*[=+\-@＝＋－＠].|[\t\r]", re.DOTALL)
+# What a terminal acts on, but for the tab and the line feed.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# The same and the line separators of Unicode, less what `json` escapes by itself.
+_JSON_CONTROL = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_XLSX_ROWS, _XLSX_CHARACTERS = 1_048_576, 32_767
+
+
+class Sink:
+    def write(self, rows: Sequence[Row]) -> None:
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        """Complete the file. Not called after a failure."""
+
+    def close(self) -> None:
+        """Free what is held. Always called."""
+
+
+def json_line(value: Any) -> str:
+    """Exact, and safe on a terminal."""
+    text = json.dumps(value, ensure_ascii=False, default=cell_text)
+    return _JSON_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+class DelimitedSink(Sink):
+    def __init__(
+        self, file: BinaryIO, header: Sequence[str] | None, separator: str, *, terminal: bool
+    ) -> None:
+        self._file = file
+        self._terminal = terminal
+        self._line = io.StringIO()
+        # Only a terminator with both characters makes `csv` quote the cells that hold either.
+        self._writer = csv.writer(self._line, delimiter=separator, lineterminator="\r\n")
+        if header:
+            self.write([header])
+
+    def write(self, rows: Sequence[Row]) -> None:
+        text = "".join(map(self._formatted, rows))
+        if self._terminal:
+            text = _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+        self._file.write(text.encode("utf-8", "backslashreplace"))
+
+    def _formatted(self, row: Row) -> str:
+        self._line.seek(0)
+        self._line.truncate()
+        self._writer.writerow(map(_inert, row))
+        return self._line.getvalue()[:-2] + "\n"
+
+
+def _inert(cell: Any) -> str:
+    """A leading apostrophe makes a spreadsheet show a cell instead of running it."""
+    text = cell_text(cell)
+    return f"'{text}" if _FORMULA.match(text) and vocabulary.as_number(text) is None else text
+
+
+class JsonSink(Sink):
+    """JSON Lines, or with `array` one JSON document."""
+
+    def __init__(self, file: BinaryIO, names: Sequence[str], *, array: bool) -> None:
+        self._file = file
+        self._names = names
+        self._array = array
+        self._empty = True
+
+    def write(self, rows: Sequence[Row]) -> None:
+        lines = [
+            json_line({k: v for k, v in zip(self._names, row, strict=True) if v is not ABSENT})
+            for row in rows
+        ]
+        if self._array:
+            text = ("[\n" if self._empty else ",\n") + ",\n".join(lines)
+        else:
+            text = "\n".join(lines) + "\n"
+        self._empty = False
+        self._file.write(text.encode())
+
+    def finish(self) -> None:
+        if self._array:
+            self._file.write(b"[]\n" if self._empty else b"\n]\n")
+
+
+class WorkbookSink(Sink):
+    def __init__(self, file: BinaryIO, header: Sequence[str] | None, name: str) -> None:
+        import xlsxwriter
+
+        self._name = name
+        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        settings = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+        self._book = xlsxwriter.Workbook(file, {**settings, "tmpdir": self._scratch.name})
+        self._sheet = self._book.add_worksheet()
+        self._dates = {
+            kind: self._book.add_format({"num_format": pattern})
+            for kind, pattern in [
+                (datetime.datetime, "yyyy-mm-dd hh:mm:ss"),
+                (datetime.date, "yyyy-mm-dd"),
+                (datetime.time, "hh:mm:ss"),
+            ]
+        }
+        self._row = 0
+        if header:
+            self.write([header])
+
+    def write(self, rows: Sequence[Row]) -> None:
+        for row in rows:
+            if self._row == _XLSX_ROWS:
+                raise self._too_big(f"more than {_XLSX_ROWS:,} rows")
+            for column, cell in enumerate(row):
+                self._write_cell(column, cell)
+            self._row += 1
+
+    def _write_cell(self, column: int, cell: Any) -> None:
+        if isinstance(cell, bool):
+            self._sheet.write_boolean(self._row, column, cell)
+        # Excel keeps 15 digits, which would change a long id.
+        elif isinstance(cell, int | float) and abs(cell) < 1e15 and math.isfinite(cell):
+            self._sheet.write_number(self._row, column, cell)
+        elif type(cell) in self._dates:
+            self._sheet.write_datetime(self._row, column, cell, self._dates[type(cell)])
+        elif text := cell_text(cell).encode("utf-8", "backslashreplace").decode():
+            if len(text) > _XLSX_CHARACTERS:
+                raise self._too_big(f"a cell of more than {_XLSX_CHARACTERS:,} characters")
+            if text.startswith("<r>") and text.endswith("</r>"):
+                text += " "  # xlsxwriter would copy it into the sheet as markup
+            self._sheet.write_string(self._row, column, text)
+
+    def _too_big(self, what: str) -> InputError:
+        return InputError(f"{self._name}: a workbook cannot hold {what}. Write CSV or Parquet.")
+
+    def finish(self) -> None:
+        self._book.close()
+
+    def close(self) -> None:
+        self._sheet.row_data_fh.close()
+        self._scratch.cleanup()

@@ -1,0 +1,132 @@
+"""Write the user's own rows back, with columns added."""
+
+import codecs
+import gzip
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from pwim_keras.atomic import replacing
+from pwim_keras.data.rows import Rows
+from pwim_keras.errors import InputError
+from pwim_keras.tables import vocabulary
+from pwim_keras.tables.memory import native
+from pwim_keras.tables.sinks import DelimitedSink, JsonSink, Sink, WorkbookSink
+from pwim_keras.tables.table import Format, Row, Table
+
+_FORMATS: dict[str, Format] = {
+    ".csv": "delimited",
+    ".tsv": "delimited",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
+}
+
+
+class Writer:
+    """An open output.
+
+    Attributes:
+        added_names: The added columns, renamed where the user's file has the name already.
+    """
+
+    def __init__(self, sink: Sink, file: BinaryIO, added_names: list[str]) -> None:
+        self.added_names = added_names
+        self._sink = sink
+        self._file = file
+
+    def write(self, rows: Sequence[Row], added_columns: Sequence[Sequence[Any] | Any]) -> None:
+        """Write a batch's `rows`, with one sequence of values for each added name."""
+        if len(added_columns) != len(self.added_names):
+            raise ValueError(f"Expected {len(self.added_names)} columns, got {len(added_columns)}.")
+        joined = zip(rows, *added_columns, strict=True)
+        if whole := [[*row, *map(native, added)] for row, *added in joined]:
+            self._sink.write(whole)
+            self._file.flush()
+
+
+@contextmanager
+def open_writer(
+    out: str | os.PathLike[str] | None, like: Rows, added: Sequence[str]
+) -> Iterator[Writer]:
+    """Write to `out`, or to standard output for None or "-".
+
+    The format follows the extension of `out`, and else the input. A file appears only if the
+    block ends without an exception.
+    """
+    table = like.table
+    added_names = _unused(added, table.columns)
+    path = None if out is None or str(out) == "-" else Path(out)
+    with ExitStack() as stack:
+        if path is None:
+            sys.stdout.flush()
+            file = sys.stdout.buffer
+        else:
+            file = _create(path, table, stack)
+        sink = stack.enter_context(closing(_sink(file, path, table, added_names)))
+        yield Writer(sink, file, added_names)
+        sink.finish()
+        file.flush()
+
+
+def _unused(added: Sequence[str], columns: Sequence[str]) -> list[str]:
+    taken = set(map(vocabulary.plain, columns))
+    names = []
+    for name in added:
+        while vocabulary.plain(name) in taken:
+            name = f"pwim_{name}"
+        taken.add(vocabulary.plain(name))
+        names.append(name)
+    return names
+
+
+def _create(path: Path, table: Table, stack: ExitStack) -> BinaryIO:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give --out the name of a file.")
+    if path.exists() and any(path.samefile(source) for source in table.paths):
+        raise InputError(f"{path} is the file being read. Give --out another name.")
+    try:
+        # A pipe or /dev/null must be written to, never replaced; a link is followed.
+        special = path.exists() and not path.is_file()
+        target = path if special else stack.enter_context(replacing(path.resolve()))
+        file: BinaryIO = stack.enter_context(target.open("wb"))
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Check --out.") from None
+    if path.suffix.lower() == ".gz":
+        packed = gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0)
+        return cast(BinaryIO, stack.enter_context(packed))
+    return file
+
+
+def _sink(file: BinaryIO, path: Path | None, table: Table, added: list[str]) -> Sink:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
+    format = _FORMATS.get(suffix, table.format)
+    if path is None and format in ("xlsx", "parquet"):
+        format = "delimited" if format == "xlsx" else "jsonl"
+    names = [*table.columns, *added]
+    if format in ("json", "jsonl"):
+        return JsonSink(file, names, array=format == "json")
+    if format == "parquet":
+        from pwim_keras.tables.parquet import ParquetSink
+
+        return ParquetSink(file, names, table.schema)
+
+    typed = table.header or table.columns
+    header = [*typed, *[""] * (len(table.columns) - len(typed)), *added] if table.named else None
+    if format == "xlsx":
+        return WorkbookSink(file, header, str(path))
+    separator = table.separator
+    if suffix == ".tsv":
+        separator = "\t"
+    elif suffix == ".csv" and separator != ";":
+        separator = ","
+    if path and (table.marked or table.format == "xlsx"):
+        file.write(codecs.BOM_UTF8)
+    return DelimitedSink(
+        file, header, separator, terminal=file.isatty() or (path is None and sys.stdout.isatty())
+    )

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pwim_keras import InputError, runs
+from pwim_keras.progress import Progress
+from pwim_keras.retrieval import grouping, index
+from pwim_keras.retrieval.pair_scores import PairScorer
+from pwim_keras.retrieval.stars import star_clusters
+from tests.tiny import TEST
+
+
+def stars(links, count, threshold=0.5):
+    pairs = np.array(list(links), int).reshape(-1, 2).T
+    return star_clusters(pairs, np.array(list(links.values()), "f4"), threshold, np.ones(count))
+
+
+def random_words(random, count):
+    return ["".join(random.choice(list("abcdefghijklmnop"), 6)) for _ in range(count)]
+
+
+def test_a_chain_of_links_does_not_become_one_cluster():
+    centres, _ = stars({(i, i + 1): 0.9 for i in range(99)}, 100)
+    assert np.bincount(centres).max() == 3
+
+
+def test_a_text_that_weakly_matches_two_groups_does_not_join_them():
+    groups = [range(5), range(5, 10)]
+    links = {(i, j): 0.95 for group in groups for i in group for j in group if i < j}
+    centres, _ = stars(links | {(i, 10): 0.6 for i in range(10)}, 11)
+    assert [len(set(centres[group])) for group in groups] == [1, 1]
+    assert centres[0] != centres[5]
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.dictionaries(st.tuples(st.integers(0, 11), st.integers(0, 11)), st.floats(0, 1, width=32))
+)
+def test_members_have_their_best_representative_and_representatives_do_not_match(links):
+    links = {pair: score for pair, score in links.items() if pair[0] < pair[1]}
+    centres, scores = stars(links, 12)
+    for text, centre in enumerate(centres):
+        offers = [links.get(tuple(sorted((text, other))), 0) for other in set(centres)]
+        assert centres[centre] == centre
+        if text == centre:
+            assert max(offers) < 0.5
+        else:
+            assert scores[text] == links[tuple(sorted((text, centre)))] == max(offers) >= 0.5
+
+
+def test_candidates_find_misspelt_and_unspaced_copies_without_listing_all_pairs(monkeypatch):
+    monkeypatch.setattr(index, "_VISITS", 50)
+    random = np.random.default_rng(0)
+    texts = [f"the {' '.join(random_words(random, 5))}" for _ in range(200)]
+    texts += ["".join(map(chr, random.integers(0x4E00, 0x4F00, 12))) for _ in range(100)]
+    copies = [f"{text[:7]}{text[8:]} https://t.co/{n}" for n, text in enumerate(texts)]
+    pairs = grouping.candidate_pairs([*texts, *copies], 2, Progress())
+    assert {(n, n + 300) for n in range(300)} <= set(zip(*pairs.tolist(), strict=True))
+    assert pairs.shape[1] < 600 * 4
+
+
+def test_a_group_far_larger_than_the_shortlist_stays_together():
+    random = np.random.default_rng(0)
+    message = "win a brand new phone today just follow and share this post"
+    texts = [f"{message} {word}" for word in random_words(random, 400)]
+    texts += [" ".join(random_words(random, 8)) for _ in range(4000)]
+    pairs = grouping.candidate_pairs(texts, 5, Progress())
+    centres, _ = star_clusters(pairs, (pairs < 400).all(axis=0).astype("f4"), 0.5, np.ones(4400))
+    assert np.bincount(centres).max() >= 360
+
+
+def test_dedupe_gives_the_scores_that_the_matcher_gives(matcher):
+    texts = [*TEST.text_a[:15], "", *TEST.text_b[:15], " ", f" {TEST.text_a[3].upper()}"]
+    found = matcher.dedupe(texts)
+    members = np.flatnonzero(found.score < 1)
+    assert len(members) > 3
+    expected = matcher.score(
+        *([texts[r] for r in rows] for rows in (members, found.representative[members]))
+    )
+    np.testing.assert_allclose(found.score[members], expected, atol=1e-5)
+    assert found.score.min() >= np.float32(matcher.threshold)
+    assert found.cluster[-1] == found.cluster[3]
+    assert found.size[[15, 31]].tolist() == [1, 1]
+    assert list(dict.fromkeys(found.cluster)) == list(range(1, found.cluster.max() + 1))
+    assert found.size.tolist() == [list(found.cluster).count(number) for number in found.cluster]
+
+
+@pytest.mark.parametrize("texts", [[], [""], ["one"], ["one", "ONE"]])
+def test_dedupe_takes_lists_with_nothing_to_score(matcher, texts):
+    assert matcher.dedupe(texts).cluster.tolist() == [1] * len(texts)
+
+
+@pytest.mark.parametrize("threshold", [-0.1, 50, float("nan")])
+def test_a_threshold_off_the_scale_is_refused(matcher, threshold):
+    with pytest.raises(InputError, match="from 0 to 1"):
+        matcher.dedupe(["a", "b"], threshold)
+
+
+def test_with_ordered_texts_a_duplicate_has_to_match_both_ways(run_folder):
+    class Lopsided(PairScorer):
+        def scores(self, texts, request, most, find):
+            pairs = find()
+            return pairs, np.where(pairs[0] < pairs[1], 0.9, 0.1).astype("f4")
+
+    run = runs.open_run(run_folder)
+    run.record.config = run.record.config.replace(ordered=True)
+    assert grouping.dedupe(Lopsided(run, None), ["a", "b"], 0.5, 5).size.tolist() == [1, 1]
+    assert grouping.dedupe(Lopsided(run, None), ["a", "b"], 0.1, 5).size.tolist() == [2, 2]
