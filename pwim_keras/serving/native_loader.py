@@ -19,6 +19,8 @@ from typing import Any
 
 UNAVAILABLE = 3  # the exit status where the libraries cannot be loaded
 
+# How the wheels end the names of TensorFlow's own libraries, and of a library of ops.
+_CORE, _OPS = (".2.dylib", ".dylib") if sys.platform == "darwin" else (".so.2", ".so")
 _TF_STRING, _TSTRING_BYTES = 7, 24
 _POINTER = c_void_p
 _PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
@@ -52,14 +54,14 @@ class _Port(ctypes.Structure):
 class _Runtime:
     def __init__(self) -> None:
         core = _package("tensorflow")
-        ctypes.CDLL(str(core / "libtensorflow_framework.so.2"), ctypes.RTLD_GLOBAL)
-        self.api = ctypes.CDLL(str(core / "libtensorflow_cc.so.2"), ctypes.RTLD_GLOBAL)
+        ctypes.CDLL(str(core / f"libtensorflow_framework{_CORE}"), ctypes.RTLD_GLOBAL)
+        self.api = ctypes.CDLL(str(core / f"libtensorflow_cc{_CORE}"), ctypes.RTLD_GLOBAL)
         for name, (result, arguments) in _PROTOTYPES.items():
             function = getattr(self.api, name)
             function.restype, function.argtypes = result, arguments
         self.status = self.api.TF_NewStatus()
         # Only the library whose ops every server links, so that any other text op fails here.
-        text_ops = _package("tensorflow_text") / "python/ops/_normalize_ops.so"
+        text_ops = _package("tensorflow_text") / f"python/ops/_normalize_ops{_OPS}"
         self._checked(self.api.TF_LoadLibrary(bytes(text_ops), self.status))
 
     def load(self, export: Path) -> None:
