@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pwim_keras.matcher import Matcher
     from pwim_keras.serving.client import Client
     from pwim_keras.serving.export import export
+    from pwim_keras.serving.local.server import Server
     from pwim_keras.training.api import train
     from pwim_keras.tuning.hypermodel import HyperModel
 
@@ -25,6 +26,7 @@ _HOMES = {
     "HyperModel": "tuning.hypermodel",
     "Matcher": "matcher",
     "Pairs": "data.pairs",
+    "Server": "serving.local.server",
     "export": "serving.export",
     "read_pairs": "data.reader",
     "sample_pairs": "data.sample",
@@ -39,6 +41,7 @@ __all__ = [
     "Matcher",
     "Pairs",
     "PwimError",
+    "Server",
     "__version__",
     "export",
     "layers",

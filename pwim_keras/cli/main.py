@@ -25,6 +25,7 @@ COMMANDS = {
     "rank": "find the candidates that match a query best",
     "dedupe": "group the texts of a file that say the same thing",
     "export": "write a run as the next version of a SavedModel for TF Serving",
+    "serve": "answer gRPC and REST calls for an export, on this machine",
     "query": "score pairs on a TF Serving server, over gRPC",
     "tune": "search for better settings with KerasTuner",
 }

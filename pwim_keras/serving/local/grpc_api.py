@@ -1,0 +1,50 @@
+"""The local server's calls over gRPC."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import grpc
+from tensorflow_serving.apis import model_service_pb2_grpc, prediction_service_pb2_grpc
+
+from pwim_keras.serving.local.service import MAX_BYTES, Refusal, Service
+
+# Calls that run at once, and calls that are held at once. More get RESOURCE_EXHAUSTED.
+_THREADS, _HELD = 8, 64
+_OPTIONS = (
+    ("grpc.max_receive_message_length", MAX_BYTES),
+    ("grpc.so_reuseport", 0),  # or two servers would share a port, and each get some of the calls
+)
+
+
+class Servicer(
+    prediction_service_pb2_grpc.PredictionServiceServicer,
+    model_service_pb2_grpc.ModelServiceServicer,
+):
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    def Predict(self, request: Any, context: grpc.ServicerContext) -> Any:
+        return self.answer(self._service.predict, request, context)
+
+    def GetModelStatus(self, request: Any, context: grpc.ServicerContext) -> Any:
+        return self.answer(self._service.status, request, context)
+
+    def GetModelMetadata(self, request: Any, context: grpc.ServicerContext) -> Any:
+        return self.answer(self._service.metadata, request, context)
+
+    def answer(self, call: Callable[[Any], Any], request: Any, context: Any) -> Any:
+        try:
+            return call(request)
+        except Refusal as refusal:
+            context.abort(refusal.code, str(refusal))
+
+
+def grpc_server(servicer: Servicer, threads: int = _THREADS, held: int = _HELD) -> grpc.Server:
+    """A server that has no port yet."""
+    server = grpc.server(
+        ThreadPoolExecutor(threads), options=_OPTIONS, maximum_concurrent_rpcs=held
+    )
+    prediction_service_pb2_grpc.add_PredictionServiceServicer_to_server(servicer, server)
+    model_service_pb2_grpc.add_ModelServiceServicer_to_server(servicer, server)
+    return server

@@ -1,0 +1,130 @@
+"""TF Serving's predict, status and metadata calls, from request message to response message."""
+
+import re
+from typing import Any
+
+import grpc
+import numpy as np
+import tensorflow as tf
+from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2, predict_pb2
+
+from pwim_keras.serving.local.versions import Model, Versions, available
+from pwim_keras.wording import listed, quoted
+
+# A few megabytes of empty texts would be hours of work, so rows have a limit too.
+MAX_BYTES, MAX_ROWS = 16 * 2**20, 4096
+
+Code = grpc.StatusCode
+# TF Serving fills these and not `tensor_content`, and clients without TensorFlow count on it.
+_FIELDS = {
+    "bool": "bool_val",
+    "float32": "float_val",
+    "float64": "double_val",
+    "int32": "int_val",
+    "int64": "int64_val",
+    "object": "string_val",
+}
+# What TensorFlow puts around the cause of an error.
+_GRAPH_DETAIL = re.compile(r"\A.*<stack traces unavailable>|\n\t \[\[.*\Z|\{\{.*?\}\}", re.DOTALL)
+
+
+class Refusal(Exception):
+    """A call fails with this code, the one that TF Serving would give."""
+
+    def __init__(self, message: str, code: grpc.StatusCode = Code.INVALID_ARGUMENT) -> None:
+        super().__init__(message[:1000])  # gRPC drops a long one
+        self.code = code
+
+
+class Service:
+    def __init__(self, name: str, versions: Versions) -> None:
+        self._name, self._versions = name, versions
+
+    def predict(self, request: Any) -> Any:
+        number, model = self.find(request.model_spec)
+        signature, names = signature_of(model, request.model_spec)
+        if sorted(request.inputs) != names:
+            given = listed(map(quoted, sorted(request.inputs))) or "none"
+            raise Refusal(f"{signature} takes the inputs {listed(names)}, but got {given}")
+        inputs = {name: _texts(name, tensor) for name, tensor in request.inputs.items()}
+        outputs = _run(model, signature, inputs)
+        response = predict_pb2.PredictResponse(
+            model_spec={**self._spec(number), "signature_name": signature}
+        )
+        for name in request.output_filter or outputs:
+            if name not in outputs:
+                raise Refusal(f"{signature} has the outputs {listed(outputs)}, not {quoted(name)}")
+            _fill(response.outputs[name], outputs[name])
+        return response
+
+    def status(self, request: Any) -> Any:
+        spec, response = request.model_spec, get_model_status_pb2.GetModelStatusResponse()
+        for number, version in sorted(self._versions.current.items(), reverse=True):
+            if not spec.HasField("version") or spec.version.value == number:
+                failure = {"error_code": "UNKNOWN", "error_message": version.error}
+                state, status = ("AVAILABLE", {}) if version.model else ("END", failure)
+                response.model_version_status.add(version=number, state=state, status=status)
+        if spec.name != self._name or not response.model_version_status:
+            raise self._not_found()
+        return response
+
+    def metadata(self, request: Any) -> Any:
+        if set(request.metadata_field) != {"signature_def"}:
+            raise Refusal("metadata_field has to be signature_def")
+        number, model = self.find(request.model_spec)
+        response = get_model_metadata_pb2.GetModelMetadataResponse(model_spec=self._spec(number))
+        signatures = get_model_metadata_pb2.SignatureDefMap(signature_def=model.signature_defs)
+        response.metadata["signature_def"].Pack(signatures)
+        return response
+
+    def find(self, spec: Any) -> tuple[int, Model]:
+        """The version that a `ModelSpec` asks for."""
+        if spec.version_label:
+            raise Refusal("the local server has no version labels")
+        models = available(self._versions.current)
+        number = spec.version.value if spec.HasField("version") else max(models)
+        if spec.name != self._name or number not in models:
+            raise self._not_found()
+        return number, models[number]
+
+    def _spec(self, number: int) -> dict[str, Any]:
+        return {"name": self._name, "version": {"value": number}}
+
+    def _not_found(self) -> Refusal:
+        numbers = " and ".join(map(str, sorted(available(self._versions.current))))
+        return Refusal(f"this server has model {self._name!r}, version {numbers}", Code.NOT_FOUND)
+
+
+def signature_of(model: Model, spec: Any) -> tuple[str, list[str]]:
+    """The signature that a `ModelSpec` asks for, and the names of its inputs."""
+    name = spec.signature_name or "serving_default"
+    if name not in model.inputs:
+        known = listed(sorted(model.inputs))
+        raise Refusal(f"the signatures are {known}, not {quoted(name)}", Code.FAILED_PRECONDITION)
+    return name, model.inputs[name]
+
+
+def _texts(name: str, tensor: Any) -> list[bytes]:
+    shape = [axis.size for axis in tensor.tensor_shape.dim]
+    if tensor.dtype != tf.string.as_datatype_enum or shape != [len(tensor.string_val)]:
+        raise Refusal(f"{name} has to be a vector of strings, with a value for each place")
+    if shape[0] > MAX_ROWS:
+        raise Refusal(f"{name}, with {shape[0]:,} texts, is larger than maximum {MAX_ROWS:,}")
+    return list(tensor.string_val)
+
+
+def _run(model: Model, signature: str, inputs: dict[str, list[bytes]]) -> dict[str, np.ndarray]:
+    try:
+        return model.run(signature, inputs)
+    except tf.errors.OpError as error:
+        said = error.message
+        code = next(code for code in Code if code.value[0] == error.error_code)
+    except UnicodeDecodeError as error:  # TensorFlow's message quotes input that is not UTF-8
+        said, code = error.object.decode(errors="backslashreplace"), Code.INVALID_ARGUMENT
+    raise Refusal(_GRAPH_DETAIL.sub("", said).strip(), code)
+
+
+def _fill(tensor: Any, array: np.ndarray) -> None:
+    tensor.dtype = tf.as_dtype(array.dtype).as_datatype_enum
+    tensor.tensor_shape.CopyFrom(tf.TensorShape(array.shape).as_proto())
+    getattr(tensor, _FIELDS[array.dtype.name]).extend(array.ravel().tolist())
