@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--batch-size", type=int, default=64, metavar="N", help="pairs a request (default: 64)")
     add("--in-flight", type=int, default=4, metavar="N", help="requests at once (default: 4)")
     add("--timeout", type=float, default=30, metavar="SECONDS", help="an attempt (default: 30)")
-    add("--retries", type=int, default=4, metavar="N", help="while unavailable (default: 4)")
+    add("--retries", type=int, default=4, metavar="N", help="while absent or busy (default: 4)")
     add("--tls", action="store_true", help="encrypt, trusting the system's authorities")
     add("--ca-file", metavar="PEM", help="encrypt, trusting these authorities")
     add("--cert-file", metavar="PEM", help="this client's certificate")

@@ -1,12 +1,13 @@
-"""A gRPC client for an export on TF Serving."""
+"""A gRPC client for an export on TF Serving, or on the local server."""
 
 import random
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import grpc
 import numpy as np
@@ -20,15 +21,22 @@ from tensorflow_serving.apis import (
     prediction_service_pb2_grpc,
 )
 
-from pwim_keras.data.pairs import paired_texts
+from pwim_keras.data.pairs import as_texts, paired_texts
 from pwim_keras.errors import InputError, PwimError
 from pwim_keras.evaluation.predictions import Predictions
+from pwim_keras.progress import Progress
+from pwim_keras.retrieval import ranking
+from pwim_keras.retrieval.pair_scores import PairScorer
+from pwim_keras.serving import failures
 from pwim_keras.serving.channel import open_channel
+from pwim_keras.serving.throttle import Throttle
+from pwim_keras.wording import option
 
-# A missed deadline is not retried: the server is busy, and a second copy would add to that.
-_RETRYABLE = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.ABORTED)
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0
 _OUTPUTS = ("score", "label", "probabilities", "cut")
+
+# A signature's inputs by name, each with one text for every pair.
+_Inputs = Mapping[str, Sequence[str]]
 
 
 class Client:
@@ -40,9 +48,11 @@ class Client:
         version, version_label: Which version to ask. By default the newest.
         signature: A signature with the inputs and outputs of `serving_default`.
         batch_size: Pairs in a request.
-        in_flight: Requests that may wait for an answer at once.
+        in_flight: Requests of one call that may wait for an answer at once. While the server is
+            overloaded, the client sends fewer.
         timeout: Seconds that one attempt may take.
-        retries: Further attempts, after growing waits, while the server is unavailable.
+        retries: Further attempts, after growing waits, while the server cannot be reached. An
+            overloaded one is tried until it has answered nothing for `retries * timeout` seconds.
         tls: Encrypt, trusting the system's authorities. Any of the files below implies it.
         ca_file: A PEM file of the authorities to trust instead.
         cert_file, key_file: PEM files that identify this client.
@@ -72,52 +82,56 @@ class Client:
         key_file: str | Path | None = None,
     ) -> None:
         if version is not None and version_label is not None:
-            raise InputError("give a version or a version label, not both.")
+            raise InputError(f"give {option('version')} or {option('version_label')}, not both.")
         if not (batch_size >= 1 and in_flight >= 1 and timeout > 0 and retries >= 0):
             raise InputError(
-                "batch size, requests in flight and timeout must be above 0, and retries 0 or more."
+                f"{option('batch_size')}, {option('in_flight')} and {option('timeout')} must be "
+                f"above 0, and {option('retries')} 0 or more."
             )
         self._server, self._timeout, self._retries = server, timeout, retries
         self._batch_size, self._in_flight = batch_size, in_flight
         self._spec = model_pb2.ModelSpec(name=model, signature_name=signature)
-        self._title = f"model {model!r}"
         if version is not None:
             self._spec.version.value = version
-            self._title += f", version {version}"
         if version_label is not None:
             self._spec.version_label = version_label
-            self._title += f", label {version_label!r}"
         self._channel = open_channel(server, tls, ca_file, cert_file, key_file)
         self._predictions = prediction_service_pb2_grpc.PredictionServiceStub(self._channel)
-        self._closed = threading.Event()
+        self._throttle, self._closed = Throttle(), threading.Event()
+        # The number of probabilities, and whether labels are names, come with the first answer.
+        self._nothing = Predictions(
+            score=np.empty(0, np.float32),
+            label=np.empty(0, np.int64),
+            probabilities=np.empty((0, 0), np.float32),
+            cut=np.empty(0, bool),
+        )
 
     def score(self, texts_a: Iterable[str], texts_b: Iterable[str]) -> np.ndarray:
         return self.predict(texts_a, texts_b).score
 
     def predict(self, texts_a: Iterable[str], texts_b: Iterable[str]) -> Predictions:
-        a, b = paired_texts(texts_a, texts_b)
-        size = self._batch_size
-        batches = ((a[at : at + size], b[at : at + size]) for at in range(0, len(a) or 1, size))
-        parts = list(self.stream(batches))
-        return Predictions(
-            *(np.concatenate([getattr(part, name) for part in parts]) for name in _OUTPUTS)
-        )
+        return self._in_batches(_pair_inputs(texts_a, texts_b))
 
     def stream(
         self, batches: Iterable[tuple[Iterable[str], Iterable[str]]]
     ) -> Iterator[Predictions]:
         """Send each `(texts_a, texts_b)` as one request, and yield the answers in order."""
-        pending: deque[Future[Predictions]] = deque()
-        pool = ThreadPoolExecutor(self._in_flight)
-        try:
-            for batch in batches:
-                pending.append(pool.submit(self._predict, *paired_texts(*batch)))
-                if len(pending) == self._in_flight:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        return self._answers(_pair_inputs(*batch) for batch in batches)
+
+    def rank(
+        self,
+        query: str,
+        candidates: Iterable[str],
+        k: int = ranking.BEST,
+        *,
+        shortlist: int = ranking.SHORTLIST,
+    ) -> list[ranking.Match]:
+        """The `k` candidates that match `query` best, best first, as `Matcher.rank` finds them.
+
+        They are sent as pairs, since a server that batches refuses the export's `rank` signature.
+        """
+        texts = as_texts([query], "query"), as_texts(candidates, "candidates")
+        return ranking.rank(cast(PairScorer, _RemoteScorer(self)), *texts, k, shortlist)[0]
 
     def status(self) -> dict[int, str]:
         """The state of each version, such as `{1: "AVAILABLE"}`."""
@@ -151,59 +165,107 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _predict(self, texts_a: list[str], texts_b: list[str]) -> Predictions:
+    def _in_batches(self, inputs: _Inputs) -> Predictions:
+        size = self._batch_size
+        batches = (
+            {name: texts[at : at + size] for name, texts in inputs.items()}
+            for at in range(0, _rows(inputs) or 1, size)
+        )
+        parts = list(self._answers(batches))
+        return Predictions(
+            *(np.concatenate([getattr(part, name) for part in parts]) for name in _OUTPUTS)
+        )
+
+    def _answers(self, batches: Iterable[_Inputs]) -> Iterator[Predictions]:
+        pending: deque[Future[Predictions] | None] = deque()
+        pool, abandoned = ThreadPoolExecutor(self._in_flight, "pwim-client"), threading.Event()
+
+        def oldest() -> Predictions:
+            future = pending.popleft()
+            return self._nothing if future is None else future.result()
+
+        try:
+            for inputs in batches:
+                # A server that batches would hold an empty request, and a thread, unanswered.
+                sent = pool.submit(self._predict, inputs, abandoned) if _rows(inputs) else None
+                pending.append(sent)
+                if len(pending) == self._in_flight:
+                    yield oldest()
+            while pending:
+                yield oldest()
+        finally:
+            abandoned.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _predict(self, inputs: _Inputs, abandoned: threading.Event) -> Predictions:
         request = predict_pb2.PredictRequest(model_spec=self._spec)
-        for name, texts in (("text_a", texts_a), ("text_b", texts_b)):
+        for name, texts in inputs.items():
             tensor = request.inputs[name]
             tensor.dtype = tf.string.as_datatype_enum
             tensor.tensor_shape.dim.add(size=len(texts))
             tensor.string_val.extend(text.encode("utf-8", "surrogatepass") for text in texts)
-        outputs = self._call(self._predictions.Predict, request).outputs
+        outputs = self._call(self._predictions.Predict, request, abandoned).outputs
         if lacking := [name for name in _OUTPUTS if name not in outputs]:
             raise InputError(
-                f"signature {self._spec.signature_name!r} of {self._title} does not return "
-                f"{', '.join(lacking)}. Use serving_default of a model from `pwim export`."
+                f"signature {self._spec.signature_name!r} of {failures.title(self._spec)} does not "
+                f"return {', '.join(lacking)}. Use serving_default of a model from `pwim export`."
             )
         arrays = {name: tf.make_ndarray(outputs[name]) for name in _OUTPUTS}
-        if any(array.shape[:1] != (len(texts_a),) for array in arrays.values()):
+        if any(array.shape[:1] != (_rows(inputs),) for array in arrays.values()):
             raise PwimError(f"{self._server} did not return one answer for each pair.")
         if arrays["label"].dtype == object:
             arrays["label"] = np.array([name.decode() for name in arrays["label"]], object)
+        self._nothing = Predictions(**{name: array[:0].copy() for name, array in arrays.items()})
         return Predictions(**arrays)
 
-    def _call(self, method: Callable[..., Any], request: Any) -> Any:
-        attempt = 0
+    def _call(
+        self, method: Callable[..., Any], request: Any, abandoned: threading.Event | None = None
+    ) -> Any:
+        started, retried = time.monotonic(), 0
         while True:
             try:
-                return method(request, timeout=self._timeout)
+                with self._throttle.turn():
+                    if self._closed.is_set() or (abandoned and abandoned.is_set()):
+                        raise PwimError(f"the client of {self._server} has been closed.")
+                    return method(request, timeout=self._timeout)
             except grpc.RpcError as error:
-                # The jitter keeps many clients from coming back at the same instant.
-                wait = min(_FIRST_WAIT * 2**attempt, _LONGEST_WAIT) * random.uniform(0.75, 1.25)
-                give_up = error.code() not in _RETRYABLE or attempt == self._retries
-                if give_up or self._closed.wait(wait):
-                    raise self._explain(error) from None
-                attempt += 1
+                # Losing a race for the server's threads is no fault, so it is not counted.
+                unanswered = time.monotonic() - max(started, self._throttle.last_answer)
+                if failures.is_overload(error) and unanswered < self._retries * self._timeout:
+                    continue
+                if not failures.is_absence(error) or retried == self._retries:
+                    raise failures.explain(error, self._server, self._spec, self._timeout) from None
+            # The jitter keeps many clients from coming back at the same instant.
+            wait = min(_FIRST_WAIT * 2**retried, _LONGEST_WAIT) * random.uniform(0.75, 1.25)
+            self._closed.wait(wait)
+            retried += 1
 
-    def _explain(self, error: grpc.RpcError) -> PwimError:
-        code, said, codes = error.code(), error.details(), grpc.StatusCode
-        if code == codes.UNAVAILABLE:
-            return PwimError(
-                f"cannot reach {self._server} ({said}). Check that the server is up, that this is "
-                "its gRPC port, and that both sides agree on TLS."
+
+class _RemoteScorer:
+    """What ranking needs of a `PairScorer`, from a server."""
+
+    def __init__(self, client: Client) -> None:
+        self._client, self.progress = client, Progress()
+
+    def scores(
+        self, texts: Sequence[str], request: str, most: int, find: Callable[[], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        pairs = find()
+        answer = self._client.predict(*([texts[row] for row in side] for side in pairs))
+        if answer.label.dtype == object:
+            raise InputError(
+                "this model predicts classes, so it has no score for a match. Train a run on "
+                "yes/no or similarity labels."
             )
-        if code == codes.DEADLINE_EXCEEDED:
-            return PwimError(
-                f"{self._server} did not answer within {self._timeout:g} s. "
-                "Raise --timeout, or lower --batch-size."
-            )
-        if code == codes.NOT_FOUND:
-            return InputError(f"{self._server} has no {self._title} ({said}). Check --model.")
-        if code in (codes.INVALID_ARGUMENT, codes.FAILED_PRECONDITION):
-            return InputError(
-                f"{self._server} refused signature {self._spec.signature_name!r} of {self._title} "
-                f"({said}). `pwim query --status` lists its versions and signatures."
-            )
-        return PwimError(f"{self._server} failed with {code.name}: {said}")
+        return pairs, answer.score
+
+
+def _pair_inputs(texts_a: Iterable[str], texts_b: Iterable[str]) -> _Inputs:
+    return dict(zip(("text_a", "text_b"), paired_texts(texts_a, texts_b), strict=True))
+
+
+def _rows(inputs: _Inputs) -> int:
+    return len(next(iter(inputs.values())))
 
 
 def _describe(tensors: Any) -> dict[str, str]:

@@ -1,80 +1,103 @@
-"""A test double of TF Serving: its official services over a real export, with faults on demand."""
+"""A test double of TF Serving: the local server's calls, with the faults of the real one."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
 
-import grpc
-import tensorflow as tf
-from tensorflow_serving.apis import (
-    get_model_metadata_pb2,
-    get_model_status_pb2,
-    model_service_pb2_grpc,
-    predict_pb2,
-    prediction_service_pb2_grpc,
-)
+from pwim_keras.serving.local.grpc_api import Servicer, grpc_server
+from pwim_keras.serving.local.rest_api import RestServer
+from pwim_keras.serving.local.service import Code, Refusal, Service
+from pwim_keras.serving.local.site import Site
 
-from pwim_keras.serving.verification import read_meta_graph
-
-Code = grpc.StatusCode
+FULL_QUEUE = "The batch scheduling queue to which this task was submitted is full"
 
 
-class Double(
-    prediction_service_pb2_grpc.PredictionServiceServicer,
-    model_service_pb2_grpc.ModelServiceServicer,
-):
-    """`fault(number, context)` runs before each prediction, and may abort or hold it."""
+class Double(Service):
+    """As the files in `export/` run it, with batching on.
 
-    def __init__(self, export, loaded, credentials=None):
-        self.export, self.loaded, self.version = export, loaded, int(export.name)
-        self.requests, self.fault, self._lock = [], lambda number, context: None, threading.Lock()
-        self.server = grpc.server(
-            ThreadPoolExecutor(8), options=[("grpc.max_receive_message_length", -1)]
-        )
-        prediction_service_pb2_grpc.add_PredictionServiceServicer_to_server(self, self.server)
-        model_service_pb2_grpc.add_ModelServiceServicer_to_server(self, self.server)
+    Attributes:
+        threads: gRPC calls at once. The real default on two CPUs is 8.
+        queue: Predictions at once, over either API.
+        labels: The version that each label stands for.
+        fault: Runs before each prediction with its number, and may refuse or hold it.
+        requests: The predictions that got a thread.
+        busy, most_busy, refused: gRPC threads in use, now and at most, and calls that found none.
+    """
+
+    def __init__(self, versions, credentials=None):
+        super().__init__("pwim", versions)
+        self.threads, self.queue, self.labels = 256, 512, {}
+        self.fault, self.requests = lambda number: None, []
+        self.busy = self.most_busy = self.refused = self._queued = 0
+        self._lock, self._open_batch = threading.Lock(), threading.Event()
+
+        self.server = grpc_server(_Threads(self), threads=300, held=300)
         if credentials is None:
-            port = self.server.add_insecure_port("127.0.0.1:0")
+            self.port = self.server.add_insecure_port("127.0.0.1:0")
         else:
-            port = self.server.add_secure_port("127.0.0.1:0", credentials)
-        self.address = f"127.0.0.1:{port}"
+            self.port = self.server.add_secure_port("127.0.0.1:0", credentials)
+        self.address = f"127.0.0.1:{self.port}"
         self.server.start()
+        self._rest = RestServer(Site(Path(), "pwim", "127.0.0.1", 0, 0), self)
+        self.rest_port = self._rest.server_address[1]
+        threading.Thread(target=self._rest.serve_forever, args=(0.01,), daemon=True).start()
 
-    def Predict(self, request, context):
+    def close(self):
+        self._open_batch.set()
+        self.server.stop(0)
+        self._rest.shutdown()
+        self._rest.server_close()
+
+    def find(self, spec):
+        if spec.version_label:
+            if spec.name != "pwim" or spec.version_label not in self.labels:
+                raise Refusal(f"Unrecognized servable version label: {spec.version_label}")
+            spec = type(spec)(name=spec.name, version={"value": self.labels[spec.version_label]})
+        return super().find(spec)
+
+    def predict(self, request):
+        sizes = {len(tensor.string_val) for tensor in request.inputs.values()}
+        if len(sizes) > 1:
+            raise Refusal("Batching session Run() input tensors must have equal 0th-dimension size")
+        if max(sizes) > 512:
+            raise Refusal(f"Task size {max(sizes)} is larger than maximum input batch size 512")
         with self._lock:
             self.requests.append(request)
-            number = len(self.requests)
-        self.fault(number, context)
-        self._find(request.model_spec, context)
-        name = request.model_spec.signature_name or "serving_default"
-        if name not in self.loaded.signatures:
-            context.abort(Code.FAILED_PRECONDITION, f'Serving signature key "{name}" not found.')
-        signature = self.loaded.signatures[name]
-        if set(request.inputs) != set(signature.structured_input_signature[1]):
-            context.abort(Code.INVALID_ARGUMENT, "input tensor alias not found in signature")
-        inputs = {
-            key: tf.constant(list(t.string_val), tf.string) for key, t in request.inputs.items()
-        }
-        outputs = {
-            key: tf.make_tensor_proto(t.numpy(), t.dtype) for key, t in signature(**inputs).items()
-        }
-        return predict_pb2.PredictResponse(outputs=outputs)
+            number, batch = len(self.requests), self._open_batch
+            if self._queued >= self.queue:
+                raise Refusal(FULL_QUEUE, Code.UNAVAILABLE)
+            self._queued += 1
+            if max(sizes):
+                self._open_batch = threading.Event()
+                batch.set()
+        try:
+            batch.wait()  # a batch starts only once it has a row
+            self.fault(number)
+            return super().predict(request)
+        finally:
+            with self._lock:
+                self._queued -= 1
 
-    def GetModelMetadata(self, request, context):
-        self._find(request.model_spec, context)
-        signatures = read_meta_graph(self.export).signature_def
-        reply = get_model_metadata_pb2.GetModelMetadataResponse()
-        reply.metadata["signature_def"].Pack(
-            get_model_metadata_pb2.SignatureDefMap(signature_def=signatures)
-        )
-        return reply
+    @contextmanager
+    def thread(self, context):
+        with self._lock:
+            if self.busy >= self.threads:
+                self.refused += 1
+                context.abort(Code.RESOURCE_EXHAUSTED, "")
+            self.busy += 1
+            self.most_busy = max(self.most_busy, self.busy)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self.busy -= 1
 
-    def GetModelStatus(self, request, context):
-        self._find(request.model_spec, context)
-        status = {"version": self.version, "state": "AVAILABLE"}
-        return get_model_status_pb2.GetModelStatusResponse(model_version_status=[status])
 
-    def _find(self, spec, context):
-        if spec.version_label not in ("", "stable"):
-            context.abort(Code.INVALID_ARGUMENT, "Unrecognized servable version label")
-        if spec.name != "pwim" or spec.version.value not in (0, self.version):
-            context.abort(Code.NOT_FOUND, "Servable not found for request")
+class _Threads(Servicer):
+    def answer(self, call, request, context):
+        with self._service.thread(context):
+            return super().answer(call, request, context)
+
+
+def refuse(code, message=""):
+    raise Refusal(message, code)

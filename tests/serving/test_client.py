@@ -8,25 +8,19 @@ import threading
 from pathlib import Path
 
 import grpc
+import numpy as np
 import pytest
 import trustme
 from numpy.testing import assert_allclose
 
 from pwim_keras import Client, InputError, PwimError
-from pwim_keras.serving import client as client_module
-from tests.serving.double import Code, Double
+from tests.serving.double import Code, Double, refuse
 from tests.tiny import TEST, wait_until
 
 A, B = TEST.text_a, TEST.text_b
 EXAMPLES = Path(__file__).parents[2] / "export"
 
-
-@pytest.fixture
-def double(exported, loaded, monkeypatch):
-    monkeypatch.setattr(client_module, "_FIRST_WAIT", 0.01)
-    double = Double(exported, loaded)
-    yield double
-    double.server.stop(0)
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_waits")]  # all need the export
 
 
 @pytest.fixture
@@ -65,44 +59,92 @@ def test_end_to_end(server, request, pwim, files, matcher, capsys):
     assert [int(row["pwim_label"]) for row in rows] == expected.label.tolist()
 
     status = json.loads(pwim("query", "--status", *flags).out)
-    assert status["versions"] == {"8": "AVAILABLE"}
+    assert status["versions"]["8"] == "AVAILABLE"
     assert status["signatures"]["serving_default"]["inputs"]["text_a"] == "string[-1]"
 
     runpy.run_path(str(EXAMPLES / "client.py"))["main"](address, A[0], B[0])
     assert float(capsys.readouterr().out.split()[0]) == pytest.approx(expected.score[0], abs=1e-5)
 
+    with Client(address, "pwim") as client:
+        assert client.score([], []).shape == (0,)
+        assert client.rank(A[0], B, 1)[0].position == matcher.rank(A[0], B, 1)[0].position
+
     for wrong in (
         ["--model", "other"],
         ["--version", 3],
+        ["--version-label", "nope"],
         ["--signature", "nope"],
         ["--signature", "rank"],
     ):
         done = pwim("query", "--pair", "a", "b", *flags, *wrong)
         assert done.status == 2
         assert str(wrong[1]) in done.err
+        assert wrong[0] in done.err
         assert len(done.err.splitlines()) == 1
 
 
 def test_answers_keep_their_order_when_the_first_comes_last(double, matcher):
     fourth_arrived = threading.Event()
 
-    def hold_the_first(number, context):
+    def hold_the_first(number):
         if number == 4:
             fourth_arrived.set()
         if number == 1 and not fourth_arrived.wait(60):
-            context.abort(Code.INTERNAL, "the requests were not in flight together")
+            refuse(Code.INTERNAL, "the requests were not in flight together")
 
     double.fault = hold_the_first
-    with Client(
-        double.address, "pwim", batch_size=5, in_flight=4, version_label="stable"
-    ) as client:
+    with Client(double.address, "pwim", batch_size=5, in_flight=4) as client:
         assert_allclose(client.score(A, B), matcher.score(A, B), atol=1e-5)
-        assert client.score([], []).shape == (0,)
-    assert double.requests[0].model_spec.version_label == "stable"
+
+
+def test_empty_requests_are_answered_without_the_server(double, matcher):
+    def kinds(answer):
+        return {name: (array.dtype, array.shape) for name, array in vars(answer).items()}
+
+    expected = kinds(matcher.predict([], []))
+    with Client(double.address, "pwim", timeout=5) as client:
+        assert kinds(client.predict([], [])) == {**expected, "probabilities": (np.float32, (0, 0))}
+        one, none, two = client.stream([(A[:1], B[:1]), ([], []), (A[:2], B[:2])])
+    assert (len(one.score), kinds(none), len(two.score)) == (1, expected, 2)
+    assert len(double.requests) == 2
+
+
+@pytest.mark.parametrize("options", [{"k": 100}, {"k": 3, "shortlist": 8}])
+def test_rank_is_the_matchers_under_batching(double, matcher, options):
+    candidates = ["", *B[:30], B[0].upper()]
+    with Client(double.address, "pwim", batch_size=7) as client:
+        found, expected = (
+            each.rank(A[0], iter(candidates), **options) for each in (client, matcher)
+        )
+        assert client.rank(A[0], []) == []
+    assert len(found) >= 3
+    assert [(m.position, m.text) for m in found] == [(m.position, m.text) for m in expected]
+    assert_allclose([m.score for m in found], [m.score for m in expected], atol=1e-5)
+
+
+def test_a_model_of_classes_gives_names_and_cannot_rank(double, versions, monkeypatch):
+    model = versions.current[8].model
+    outputs = model.run("serving_default", {"text_a": [b"a"], "text_b": [b"b"]})
+    named = {**outputs, "label": np.array(["é".encode()], object)}
+    monkeypatch.setattr(model, "run", lambda *_: named)
+    with Client(double.address, "pwim") as client:
+        assert client.predict(["a"], ["b"]).label.tolist() == ["é"]
+        assert client.predict([], []).label.dtype == object
+        with pytest.raises(InputError, match="predicts classes"):
+            client.rank("a", ["b"])
+
+
+@pytest.mark.parametrize("texts", [["a"] * 513, ["a" * 2**24]], ids=["rows", "bytes"])
+def test_a_request_that_is_too_large_is_not_taken_for_an_overload(double, texts):
+    with (
+        Client(double.address, "pwim", batch_size=600, timeout=10, retries=1) as client,
+        pytest.raises(InputError, match=r"too large.*Lower batch_size="),
+    ):
+        client.score(texts, texts)
 
 
 def test_an_unavailable_server_is_retried_until_it_answers(double):
-    double.fault = lambda number, context: number < 3 and context.abort(Code.UNAVAILABLE, "full")
+    double.fault = lambda number: number < 3 and refuse(Code.UNAVAILABLE)
     with Client(double.address, "pwim", retries=2) as client:
         assert client.score(["a"], ["b"]).shape == (1,)
 
@@ -111,7 +153,7 @@ def test_an_unavailable_server_is_retried_until_it_answers(double):
     ("code", "attempts"), [(Code.UNAVAILABLE, 3), (Code.INTERNAL, 1), (Code.INVALID_ARGUMENT, 1)]
 )
 def test_retries_are_bounded_and_for_retryable_codes_only(double, code, attempts):
-    double.fault = lambda number, context: context.abort(code, "the cause")
+    double.fault = lambda _: refuse(code, "the cause")
     with (
         Client(double.address, "pwim", retries=2) as client,
         pytest.raises(PwimError, match="the cause"),
@@ -125,7 +167,7 @@ def test_a_silent_server_runs_into_the_deadline(double):
     double.fault = lambda *_: released.wait(60)
     with (
         Client(double.address, "pwim", timeout=0.2) as client,
-        pytest.raises(PwimError, match=r"within 0\.2 s"),
+        pytest.raises(PwimError, match=r"within 0\.2 s\. Raise timeout="),
     ):
         client.score(["a"], ["b"])
     released.set()
@@ -143,7 +185,7 @@ def test_an_unreachable_server_gets_one_message_and_no_file(pwim, files, tmp_pat
 
 
 def test_answered_rows_survive_a_server_that_dies(double, pwim, files, tmp_path):
-    double.fault = lambda number, context: number == 4 and double.server.stop(0)
+    double.fault = lambda number: number == 4 and double.server.stop(0)
     flags = ["--server", double.address, "--model", "pwim", "--batch-size", 10, "--in-flight", 1]
     done = pwim("query", files.test, *flags, "--out", tmp_path / "out.jsonl")
     assert done.status == 1
@@ -152,7 +194,7 @@ def test_answered_rows_survive_a_server_that_dies(double, pwim, files, tmp_path)
     assert [json.loads(line)["text_a"] for line in lines] == A[:30]
 
 
-def test_mutual_tls(exported, loaded, tmp_path):
+def test_mutual_tls(versions, tmp_path):
     authority = trustme.CA()
     own, theirs = authority.issue_cert("client.invalid"), authority.issue_cert("127.0.0.1")
     files = {
@@ -163,19 +205,17 @@ def test_mutual_tls(exported, loaded, tmp_path):
     for name, pem in files.items():
         pem.write_to_path(tmp_path / name)
     keys = [(theirs.private_key_pem.bytes(), theirs.cert_chain_pems[0].bytes())]
-    double = Double(
-        exported, loaded, grpc.ssl_server_credentials(keys, authority.cert_pem.bytes(), True)
-    )
+    double = Double(versions, grpc.ssl_server_credentials(keys, authority.cert_pem.bytes(), True))
     try:
         with Client(double.address, "pwim", **{name: tmp_path / name for name in files}) as client:
-            assert client.status() == {8: "AVAILABLE"}
+            assert client.status()[8] == "AVAILABLE"
         with (
             Client(double.address, "pwim", tls=True, retries=0) as client,
             pytest.raises(PwimError, match="TLS"),
         ):
             client.status()
     finally:
-        double.server.stop(0)
+        double.close()
 
 
 @pytest.mark.parametrize(
