@@ -8,7 +8,13 @@ services:
     command:
       - --port=8500
       - --rest_api_port=8501
+      # Each waiting request holds a thread, and the default is only four for each CPU.
+      - --grpc_max_threads=256
       - --model_config_file=/config/models.config
+      # Moves a label without a restart.
+      - --model_config_file_poll_wait_seconds=10
+      # No version is loaded yet when the labels are first read, which would stop the server.
+      - --allow_version_labels_for_unavailable_models=true
       - --enable_batching=true
       - --batching_parameters_file=/config/batching.config
       - --monitoring_config_file=/config/monitoring.config
@@ -18,7 +24,11 @@ services:
       - 127.0.0.1:8501:8501
     volumes:
       - ./models:/models:ro
-      - ./models.config:/config/models.config:ro
-      - ./batching.config:/config/batching.config:ro
-      - ./monitoring.config:/config/monitoring.config:ro
+      # The folder, because a file mounted alone goes stale when an editor replaces it.
+      - .:/config:ro
+    healthcheck:
+      test: [CMD, bash, /config/ready.sh]
+      interval: 10s
+      timeout: 30s
+      start_period: 2m
     restart: unless-stopped

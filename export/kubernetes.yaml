@@ -23,11 +23,12 @@ spec:
           resources:
             requests: {cpu: "2", memory: 1Gi}
             limits: {memory: 2Gi}
-          # Metadata is there only once a version is loaded and warm. The status page would also
-          # answer 200 for a version that is still loading.
+          # Scores a pair: the status and metadata pages answer 200 even when gRPC cannot. It
+          # queues with other requests, so a short timeout would take a busy pod out of service.
           readinessProbe:
-            httpGet: {path: /v1/models/pwim/metadata, port: rest}
+            exec: {command: [bash, /config/ready.sh]}
             periodSeconds: 5
+            timeoutSeconds: 30
           livenessProbe:
             tcpSocket: {port: grpc}
             initialDelaySeconds: 120

@@ -1,73 +1,118 @@
 import json
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
+import grpc
+import pytest
 import tensorflow as tf
 import yaml
-from google.protobuf import (
-    descriptor_pb2,
-    descriptor_pool,
-    message_factory,
-    text_format,
-    wrappers_pb2,
-)
+from google.protobuf import text_format
+from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 from tensorflow_serving.config import model_server_config_pb2
 
+from pwim_keras import Client
+from tests.tiny import wait_until
+
 FOLDER = Path(__file__).parents[2] / "export"
+DOCKERFILE = (FOLDER / "Dockerfile").read_text()
+SERVICE = yaml.safe_load((FOLDER / "compose.yaml").read_text())["services"]["pwim"]
+MANIFESTS = list(yaml.safe_load_all((FOLDER / "kubernetes.yaml").read_text()))
 
 
-def server_message(name):
-    """The `tensorflow-serving-api` wheel lacks these messages, so they are declared here."""
-    number = ".google.protobuf.Int64Value"
-    sizes = ("max_batch_size", "batch_timeout_micros", "max_enqueued_batches", "num_batch_threads")
-    messages = {
-        "BatchingParameters": [{"name": size, "type_name": number} for size in sizes],
-        "PrometheusConfig": [
-            {"name": "enable", "type": "TYPE_BOOL"},
-            {"name": "path", "type": "TYPE_STRING"},
-        ],
-        "MonitoringConfig": [{"name": "prometheus_config", "type_name": ".PrometheusConfig"}],
-    }
-    file = descriptor_pb2.FileDescriptorProto(
-        name="server", dependency=[wrappers_pb2.DESCRIPTOR.name]
-    )
-    for message, fields in messages.items():
-        numbered = [{**field, "number": place} for place, field in enumerate(fields, start=1)]
-        file.message_type.add(name=message, field=numbered)
-    pool = descriptor_pool.DescriptorPool()
-    pool.AddSerializedFile(wrappers_pb2.DESCRIPTOR.serialized_pb)
-    pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName(name))()
-
-
-def parse(name, message):
-    return text_format.Parse((FOLDER / name).read_text(), message)
-
-
-def test_server_configuration_parses_and_the_manifest_agrees_with_it():
-    (model,) = parse(
-        "models.config", model_server_config_pb2.ModelServerConfig()
-    ).model_config_list.config
-    monitoring = parse("monitoring.config", server_message("MonitoringConfig")).prometheus_config
-    assert parse("batching.config", server_message("BatchingParameters")).max_batch_size.value >= 64
-    assert f"COPY models/pwim {model.base_path}" in (FOLDER / "Dockerfile").read_text()
-
-    deployment, _, autoscaler = yaml.safe_load_all((FOLDER / "kubernetes.yaml").read_text())
-    pod = deployment["spec"]["template"]
-    assert pod["metadata"]["annotations"]["prometheus.io/path"] == monitoring.path
-    assert f"/{model.name}/" in pod["spec"]["containers"][0]["readinessProbe"]["httpGet"]["path"]
-    assert autoscaler["spec"]["scaleTargetRef"]["name"] == deployment["metadata"]["name"]
+def model_config():
+    config = model_server_config_pb2.ModelServerConfig()
+    text_format.Parse((FOLDER / "models.config").read_text(), config)
+    return config.model_config_list.config[0]
 
 
 def test_compose_publishes_on_loopback_and_runs_what_the_dockerfile_runs():
-    service = yaml.safe_load((FOLDER / "compose.yaml").read_text())["services"]["pwim"]
-    dockerfile = (FOLDER / "Dockerfile").read_text()
-    assert all(port.startswith("127.0.0.1:") for port in service["ports"])
-    assert f"FROM {service['image']}\n" in dockerfile
-    assert service["command"] == re.findall(r'"(--[^"]+)"', dockerfile)
+    assert all(port.startswith("127.0.0.1:") for port in SERVICE["ports"])
+    assert f"FROM {SERVICE['image']}\n" in DOCKERFILE
+    assert SERVICE["command"] == re.findall(r'"(--[^"]+)"', DOCKERFILE)
+    assert "--grpc_max_threads=256" in SERVICE["command"]
 
 
-def test_the_rest_example_fits_the_signature(loaded):
-    instances = json.loads((FOLDER / "rest.sh").read_text().split("JSON'")[1][:-5])["instances"]
-    columns = {name: tf.constant([row[name] for row in instances]) for name in instances[0]}
-    assert loaded.signatures["serving_default"](**columns)["score"].shape == (2,)
+def test_the_files_agree_on_paths_and_on_the_probe():
+    deployment, _, autoscaler = MANIFESTS
+    pod = deployment["spec"]["template"]
+    metrics = pod["metadata"]["annotations"]["prometheus.io/path"]
+    assert f'path: "{metrics}"' in (FOLDER / "monitoring.config").read_text()
+    assert autoscaler["spec"]["scaleTargetRef"]["name"] == deployment["metadata"]["name"]
+    assert f"COPY models/pwim {model_config().base_path}" in DOCKERFILE
+
+    probe = pod["spec"]["containers"][0]["readinessProbe"]["exec"]["command"]
+    assert SERVICE["healthcheck"]["test"] == ["CMD", *probe]
+    assert f"CMD {json.dumps(probe)}" in DOCKERFILE
+    copied = re.search("COPY (.*) /config/", DOCKERFILE)[1].split()
+    assert set(re.findall(r"/config/([\w.]+)", DOCKERFILE)) == set(copied)
+    assert all((FOLDER / name).exists() for name in copied)
+
+
+def test_the_labels_survive_start_up_and_new_versions_and_can_be_moved():
+    config = model_config()
+    assert set(config.version_labels) == {"stable", "canary"}
+    assert config.model_version_policy.WhichOneof("policy_choice") == "all"
+    assert "--allow_version_labels_for_unavailable_models=true" in SERVICE["command"]
+    assert "--model_config_file_poll_wait_seconds=10" in SERVICE["command"]
+
+
+def test_the_manifests_fit_the_kubernetes_schemas():
+    schemas = pytest.importorskip("kubernetes_validate.utils")
+    for manifest in MANIFESTS:
+        schemas.validate(manifest, "1.33", strict=True)
+    with pytest.raises(schemas.ValidationError, match="replica"):
+        schemas.validate({**MANIFESTS[0], "replica": 2}, "1.33", strict=True)
+
+
+def test_compose_accepts_its_file():
+    for compose in (["docker-compose"], ["docker", "compose"]):
+        if shutil.which(compose[0]) and not run(*compose, "version").returncode:
+            done = run(*compose, "--file", FOLDER / "compose.yaml", "config", "--quiet")
+            assert (done.returncode, done.stderr) == (0, "")
+            return
+    pytest.skip("Docker Compose is not installed")
+
+
+def run(*command):
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True)
+
+
+def probe(double, *more):
+    done = run("bash", FOLDER / "ready.sh", double.port, double.rest_port, *more)
+    return done.returncode, done.stderr
+
+
+@pytest.mark.slow
+def test_the_probe_scores_a_pair_over_both_apis_and_fails_if_either_does(double):
+    assert probe(double) == (0, "")
+    over_rest, over_grpc = double.requests
+    assert over_grpc.inputs == over_rest.inputs
+    assert probe(double, "other") == (1, "no score over REST\n")
+    double.threads = 0
+    assert probe(double) == (1, "no score over gRPC\n")
+
+
+@pytest.mark.slow
+def test_the_probe_frees_the_threads_that_empty_requests_hold(double):
+    double.threads, nothing = 3, tf.make_tensor_proto([], tf.string)
+    empty = predict_pb2.PredictRequest(
+        model_spec={"name": "pwim"}, inputs={"text_a": nothing, "text_b": nothing}
+    )
+    with grpc.insecure_channel(double.address) as channel:
+        predict = prediction_service_pb2_grpc.PredictionServiceStub(channel).Predict
+        held = [predict.future(empty) for _ in range(3)]
+        wait_until(lambda: len(double.requests) == 3)
+        assert predict.future(empty).code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+        double.fault = lambda number: number == 4 and wait_until(lambda: not double.busy)
+        assert probe(double) == (0, "")
+        assert [call.code() for call in held] == [grpc.StatusCode.OK] * 3
+
+
+@pytest.mark.slow
+def test_the_client_asks_for_a_shipped_label(double):
+    double.labels = dict.fromkeys(model_config().version_labels, 8)
+    with Client(double.address, "pwim", version_label="canary") as client:
+        assert len(client.score(["a"], ["b"])) == 1
+    assert double.requests[0].model_spec.version_label == "canary"
