@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
+from pwim_keras.training.start import survey_text
 
 from pwim_keras.config import Config
 from pwim_keras.data.corpora import load_corpus
@@ -12,7 +13,6 @@ from pwim_keras.text.preprocessor import Preprocessor
 from pwim_keras.training.batches import Batches
 from pwim_keras.training.job import Data, Options, plan_job
 from pwim_keras.training.learner import Learner
-from pwim_keras.training.start import survey_text
 
 
 def add_flags(parser: argparse.ArgumentParser, preset: str) -> None:

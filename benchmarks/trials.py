@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from measuring import RESULTS, keep
+from pwim_keras.training.observers import EpochReport, Observer
 
 from pwim_keras import runs
 from pwim_keras.cli.startup import start_tensorflow
@@ -16,7 +17,6 @@ from pwim_keras.data.corpora import load_corpus
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.evaluation.metrics import HEADLINES, max_f1, measure
 from pwim_keras.training.job import Job, Options, plan_job, prepare_data
-from pwim_keras.training.observers import EpochReport, Observer
 
 _RESAMPLES = 200
 

@@ -1,23 +1,36 @@
 """The one configuration: everything that decides a model's shape and how it is trained."""
 
 import difflib
+import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from pwim_keras.data.task import Task
 from pwim_keras.data.token_rules import DEFAULT_MAX_TOKENS
+from pwim_keras.data.word_vectors import vector_width
 from pwim_keras.errors import InputError
+from pwim_keras.wording import option
 
 _PRESETS = Path(__file__).parent / "presets"
 
 _Size = Annotated[int, Field(ge=1, le=8192)]
 _SizeOrOff = Annotated[int, Field(ge=0, le=8192)]
 _Rate = Annotated[float, Field(ge=0, lt=1)]
+
+ENCODERS = ("cnn", "c2w", "word")
+_OPTIMIZERS = "adam rmsprop adadelta adafactor adagrad adamax adamw ftrl lamb lion nadam sgd"
+# A file with all of these and no `edition` was written with a run of the first edition.
+_FIRST_SETTINGS = """
+max_tokens ngram overlap max_ngrams encoder char_dim cnn_filters c2w_units word_dim project
+common_words pretrained update_vectors context_units scale_cube lexical unmatched_units
+conv_filters mean_pool dense_units members lm_weight lm_units lm_dim lm_words lm_steps loss
+label_smoothing optimizer learning_rate schedule weight_decay clip_norm dropout word_dropout
+word_disguise batch_size patience mixed_precision seed dev_share"""
 
 
 class Config(BaseModel):
@@ -28,6 +41,10 @@ class Config(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    edition: int = Field(
+        2, ge=1, le=2, description="of the tokenizer and the lexical additions; a run keeps its own"
+    )
+
     # Text
     max_tokens: int = Field(
         DEFAULT_MAX_TOKENS, ge=1, le=1024, description="tokens of a text that are read"
@@ -37,13 +54,14 @@ class Config(BaseModel):
     max_ngrams: int = Field(20, ge=1, le=256, description="n-grams of a word that are read")
 
     # Word vectors
-    encoder: Literal["cnn", "c2w", "word"] = Field("cnn", description="how words become vectors")
-    char_dim: _Size = Field(32, description="width of an n-gram's embedding")
+    encoder: str = Field("cnn", description="cnn, c2w, word, or the name of a registered layer")
+    encoder_settings: str = Field("{}", description="a registered encoder's arguments, as JSON")
+    char_dim: _Size = Field(16, description="width of an n-gram's embedding")
     cnn_filters: tuple[_SizeOrOff, ...] = Field(
-        (0, 64, 64, 64), description="maps of the char CNN's filters of width 1, 2, 3, ..."
+        (0, 32, 32, 32), description="maps of the char CNN's filters of width 1, 2, 3, ..."
     )
     c2w_units: _Size = Field(64, description="units a direction in C2W's BiLSTM")
-    word_dim: _Size = Field(96, description="width of a C2W, looked-up or projected word vector")
+    word_dim: _Size = Field(48, description="width of a C2W, looked-up or projected word vector")
     project: bool = Field(True, description="project word vectors to word_dim and normalise them")
     common_words: int = Field(
         4000, ge=0, description="the most words with a learned vector on top of their spelling's"
@@ -55,24 +73,34 @@ class Config(BaseModel):
     spread_words: bool = Field(
         True, description="start a subword encoder so that different words lie far apart"
     )
+    backbone: str | None = Field(
+        None, description="a pretrained BERT-like model to add: a Hugging Face name, or a folder"
+    )
+    backbone_rate: float = Field(5e-5, ge=0, description="its highest learning rate; 0 freezes it")
 
     # Context, interaction and ConvNet
-    context_units: _Size = Field(64, description="units a direction in the shared BiLSTM")
-    scale_cube: bool = Field(True, description="divide distances and dot products by √width")
-    lexical: bool = Field(True, description="add lexical channels and coverage summaries")
-    unmatched_units: _SizeOrOff = Field(32, description="features of unmatched words, with lexical")
+    context_units: _Size = Field(32, description="units a direction in the shared BiLSTM")
+    scale_cube: bool = Field(
+        True, description="divide the paper's distances and dot products by √width"
+    )
+    lexical: bool = Field(
+        True, description="add evidence of shared words and letters to the paper's model"
+    )
+    unmatched_units: _SizeOrOff = Field(
+        32, description="features of how each word is matched, with lexical"
+    )
     conv_filters: tuple[_Size, ...] = Field(
-        (24, 32, 48), description="maps of each ConvNet block; none leaves the ConvNet out"
+        (16, 16), description="maps of each ConvNet block; none leaves the ConvNet out"
     )
     mean_pool: bool = Field(True, description="pool the last maps by mean as well as by max")
-    dense_units: _Size = Field(64, description="width of the dense layer before the output")
+    dense_units: _Size = Field(48, description="width of the dense layer before the output")
     members: int = Field(1, ge=1, le=16, description="models trained side by side and averaged")
     ordered: bool | None = Field(
         None, description="the order of the two texts matters (default: for classes and ranking)"
     )
 
     # Language model
-    lm_weight: float = Field(0.1, ge=0, description="γ, the weight of the LM loss; 0 turns it off")
+    lm_weight: float = Field(0.0, ge=0, description="γ, the weight of the LM loss; 0 turns it off")
     lm_units: _Size = Field(32, description="units a direction in the LM's own BiLSTM")
     lm_dim: _Size = Field(32, description="width of the LM's tanh projection")
     lm_projection: Literal["trained", "fixed"] = Field(
@@ -80,15 +108,24 @@ class Config(BaseModel):
     )
     lm_words: int = Field(1000, ge=1, description="the most words that the LM predicts")
     lm_steps: int = Field(
-        1500, ge=0, description="the most steps of LM pre-training on --unlabelled"
+        1500, ge=0, description="the most steps of LM pre-training on unlabelled texts"
     )
 
     # Training
     loss: Literal["cross-entropy", "hinge"] = Field("cross-entropy", description="the pair loss")
     label_smoothing: _Rate = Field(0.1, description="share of a label spread over all labels")
-    optimizer: Literal["adam", "rmsprop"] = Field("adam", description="the optimizer")
-    # At twice this, the word vectors of a long run can collapse onto a few directions.
-    learning_rate: float = Field(1.5e-3, gt=0, description="the highest learning rate")
+    contrast: float = Field(
+        0.3,
+        ge=0,
+        description="weight of telling a match from the batch's other texts, with lexical",
+    )
+    anchors: _Rate = Field(
+        0.1, description="noisy copies and unrelated pairs added for each pair, with lexical"
+    )
+    noise: _Rate = Field(0.1, description="share of texts given typos in training, with lexical")
+    optimizer: str = Field("adam", description="a Keras optimizer's name, or a registered one's")
+    optimizer_settings: str = Field("{}", description="its further arguments, as JSON")
+    learning_rate: float = Field(2e-3, gt=0, description="the highest learning rate")
     schedule: Literal["cosine", "constant"] = Field(
         "cosine", description="warm up and decay along a cosine, or hold the rate"
     )
@@ -99,7 +136,9 @@ class Config(BaseModel):
     word_disguise: _Rate = Field(
         0.2, description="share of rare words given a random vector in training, with lexical"
     )
-    batch_size: int = Field(32, ge=1, description="pairs a step, over all devices")
+    batch_size: int = Field(
+        32, ge=1, description="pairs a step over all devices; unless given, this many on each"
+    )
     by_length: bool = Field(True, description="batch pairs of similar length, to pad less")
     epochs: int | None = Field(
         None, ge=1, description="the most passes over the data (default: by its size)"
@@ -116,24 +155,55 @@ class Config(BaseModel):
         None, gt=0, le=1, description="choose the threshold for this precision, not the best F1"
     )
 
+    @field_validator("encoder", "optimizer")
+    @classmethod
+    def _check_name(cls, name: str, info: Any) -> str:
+        known = ENCODERS if info.field_name == "encoder" else _OPTIMIZERS.split()
+        if name not in known and ">" not in name:
+            raise ValueError(
+                f"it should be one of {', '.join(known)}, or registered as package>Name"
+            )
+        return name
+
+    @field_validator("encoder_settings", "optimizer_settings", mode="before")
+    @classmethod
+    def _as_json(cls, value: Any) -> str:
+        """Text, because TOML cannot hold the None that Keras's settings are full of."""
+        try:
+            return json.dumps({**(json.loads(value) if isinstance(value, str) else value)})
+        except (TypeError, ValueError):
+            raise ValueError("it should be a JSON object") from None
+
+    @field_validator("backbone", "vectors", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        return str(value) if isinstance(value, Path) else value
+
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
         if self.encoder == "cnn" and not any(self.cnn_filters):
             raise ValueError("cnn_filters needs at least one width with maps")
         if self.vectors is not None and self.encoder != "word":
-            raise ValueError("vectors are for the word encoder: add --encoder word")
+            raise ValueError(f"vectors are for the word encoder: add {option('encoder', 'word')}")
+        if self.backbone is not None and not self.reads_overlap:
+            raise ValueError("a backbone needs lexical, and edition 2")
         if not self.ordered and any(filters % 2 for filters in self.conv_filters):
             raise ValueError("conv_filters must be even unless ordered is set")
         return self
 
     @classmethod
     def load(
-        cls, preset: str | None = None, file: str | Path | None = None, **settings: Any
+        cls, preset: str | None = None, file: "str | Path | Config | None" = None, **settings: Any
     ) -> "Config":
         """A preset, then a TOML file on top of it, then `settings` on top of both.
 
-        A file may name the preset that it builds on, under the key `preset`.
+        A file may name the preset that it builds on, under the key `preset`. A `Config` can stand
+        in for both.
         """
+        if isinstance(file, Config):
+            if preset is not None:
+                raise InputError("a preset cannot be combined with a Config.")
+            return file.replace(**settings)
         from_file = {} if file is None else read_toml(Path(file))
         values = _preset(preset or from_file.get("preset", "default"))
         return _validate(values, {}).updated(file, **settings)
@@ -142,12 +212,23 @@ class Config(BaseModel):
         """A copy with a TOML file's settings on top, and `settings` on top of those."""
         from_file = {} if file is None else read_toml(Path(file))
         from_file.pop("preset", None)
+        if from_file.keys() >= set(_FIRST_SETTINGS.split()):
+            from_file.setdefault("edition", 1)
         origins = {key: f"{file}: " for key in from_file if key not in settings}
         return _validate({**self.model_dump(), **from_file, **settings}, origins)
 
     def replace(self, **settings: Any) -> "Config":
         """A validated copy with these settings changed."""
         return self.updated(None, **settings)
+
+    def for_vectors(self) -> "Config":
+        """With the width of its file of word vectors, if it names one."""
+        return self.replace(word_dim=vector_width(Path(self.vectors))) if self.vectors else self
+
+    @property
+    def reads_overlap(self) -> bool:
+        """Whether the model has today's lexical additions, as against none or the first edition's."""
+        return self.lexical and self.edition > 1
 
     def is_ordered(self, task: Task) -> bool:
         return task.kind in ("classes", "ranking") if self.ordered is None else self.ordered
@@ -191,6 +272,7 @@ def _explain(problem: Mapping[str, Any], origins: Mapping[str, str]) -> str:
     origin = origins.get(key, "")
     if problem["type"] == "extra_forbidden":
         close = difflib.get_close_matches(key, Config.model_fields, n=1)
-        cure = f"did you mean {close[0]}?" if close else "`pwim fit --help` lists them"
+        cure = f"did you mean {close[0]}?" if close else "the help of `pwim fit` lists them"
         return f"{origin}there is no setting {key!r} ({cure})"
-    return f"{origin}{key} is {problem['input']!r}, but {problem['msg'].replace('Input', 'it', 1)}"
+    rule = problem["msg"].removeprefix("Value error, ").replace("Input", "it", 1)
+    return f"{origin}{key} is {problem['input']!r}, but {rule}"

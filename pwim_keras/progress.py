@@ -1,19 +1,39 @@
 """What a long job tells whoever waits for it."""
 
 import logging
+import warnings
 
 _LOG = logging.getLogger("pwim_keras")
+_LINES_A_STAGE = 10
 
 
 class Progress:
-    """Sends everything to the logger "pwim_keras"."""
+    """Notes and progress go to the logger "pwim_keras", and warnings to Python's `warnings`."""
+
+    _tenth = -1
 
     def note(self, message: str) -> None:
         _LOG.info(message)
 
-    def advance(self, stage: str, done: int, total: int) -> None:
-        """Called when a stage starts, after each part of it, and so last with `done == total`."""
-        _LOG.info("%s: %d of %d", stage, done, total)
+    def warn(self, message: str) -> None:
+        """Something that may make the results misleading."""
+        warnings.warn(message, stacklevel=3)
+
+    def advance(self, stage: str, done: int, total: int, detail: str = "") -> None:
+        """Called when a stage starts and after each part of it. A stage may end early."""
+        if (tenth := _LINES_A_STAGE * done // max(total, 1)) != self._tenth:
+            self._tenth = tenth
+            _LOG.info("%s: %d of %d %s", stage, done, total, detail)
+
+
+class Quiet(Progress):
+    """For a part of a job that is not worth watching."""
+
+    def note(self, message: str) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+    def advance(self, stage: str, done: int, total: int, detail: str = "") -> None: ...
 
 
 def duration(seconds: float) -> str:

@@ -30,6 +30,8 @@ def places(unit: str, numbers: Sequence[int]) -> str:
 
 
 def _keyword(name: str, value: object) -> str:
+    if name == "import":
+        return "an import"
     return f"{name}=" if value is None else f"{name}={value!r}"
 
 

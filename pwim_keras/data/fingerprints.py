@@ -4,7 +4,9 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pwim_keras.data.pairs import Pairs
+import numpy as np
+
+from pwim_keras.data.pairs import Pairs, folded
 from pwim_keras.errors import InputError
 
 _DIGITS = 16
@@ -21,6 +23,12 @@ def of_pairs(pairs: Pairs) -> str:
     labels = f"{pairs.task}".encode() + pairs.labels.astype("<f8").tobytes()
     texts = [*pairs.text_a, *pairs.text_b, *(pairs.groups or [])]
     return f"{len(pairs)} pairs, sha256 {digest(labels, texts)[:_DIGITS]}"
+
+
+def pair_hashes(pairs: Pairs) -> np.ndarray:
+    """A number for each pair, whatever its case, spacing and order, from which no text can be read."""
+    sides = zip(map(folded, pairs.text_a), map(folded, pairs.text_b), strict=True)
+    return np.array([int(digest(b"", sorted(texts))[:_DIGITS], 16) for texts in sides], np.uint64)
 
 
 def of_texts(texts: Sequence[str]) -> str:

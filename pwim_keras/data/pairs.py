@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from pwim_keras.data.records import Field
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
 
@@ -20,6 +21,7 @@ class Pairs:
         groups: For ranking, the question that each pair belongs to.
         source: Where the pairs came from, for messages.
         notes: How the source was read and what was left out, as lines to show the user.
+        fields: For records. Each text is then a record's values, joined by "\\x1f".
     """
 
     text_a: list[str] = field(repr=False)
@@ -29,6 +31,17 @@ class Pairs:
     groups: list[str] | None = field(default=None, repr=False)
     source: str = "pairs"
     notes: tuple[str, ...] = ()
+    fields: tuple[Field, ...] = ()
+
+    def __post_init__(self) -> None:
+        columns = {name: getattr(self, name) for name in ("text_a", "text_b", "labels", "groups")}
+        sizes = {name: len(column) for name, column in columns.items() if column is not None}
+        if len(set(sizes.values())) > 1:
+            found = ", ".join(f"{name} has {size:,}" for name, size in sizes.items())
+            raise InputError(
+                f"the columns differ in length: {found}. Give one value a pair in each."
+            )
+        object.__setattr__(self, "labels", np.asarray(self.labels, np.float64))
 
     def __len__(self) -> int:
         return len(self.text_a)
@@ -41,6 +54,14 @@ class Pairs:
             text_b=[self.text_b[row] for row in rows],
             labels=self.labels[np.asarray(rows, dtype=np.intp)],
             groups=None if self.groups is None else [self.groups[row] for row in rows],
+        )
+
+    def with_rows(
+        self, text_a: Iterable[str], text_b: Iterable[str], labels: Sequence[float] | np.ndarray
+    ) -> "Pairs":
+        """Other pairs of the same kind."""
+        return replace(
+            self, text_a=list(text_a), text_b=list(text_b), labels=np.asarray(labels), groups=None
         )
 
     def in_terms_of(self, task: Task) -> "Pairs":
@@ -64,29 +85,17 @@ class Pairs:
         return replace(self, labels=labels, task=task)
 
 
+def joined(*parts: Pairs) -> Pairs:
+    """Of the first one's kind. Groups are kept if every part has them."""
+    a, b = (
+        [text for part in parts for text in getattr(part, side)] for side in ("text_a", "text_b")
+    )
+    whole = parts[0].with_rows(a, b, np.concatenate([part.labels for part in parts]))
+    if any(part.groups is None for part in parts):
+        return whole
+    return replace(whole, groups=[group for part in parts for group in part.groups or ()])
+
+
 def folded(text: str) -> str:
     """The same for texts that differ only in case or spacing."""
     return " ".join(text.casefold().split())
-
-
-def paired_texts(texts_a: Iterable[str], texts_b: Iterable[str]) -> tuple[list[str], list[str]]:
-    """Two arguments of a scoring call, as lists of strings of one length."""
-    a, b = as_texts(texts_a, "texts_a"), as_texts(texts_b, "texts_b")
-    if len(a) != len(b):
-        raise InputError(
-            f"texts_a has {len(a):,} texts and texts_b has {len(b):,}. "
-            "Give one of each for every pair."
-        )
-    return a, b
-
-
-def as_texts(texts: Iterable[str], name: str) -> list[str]:
-    if isinstance(texts, str | bytes):
-        raise InputError(f"{name} is one string. Give a list of texts, even for one.")
-    texts = list(texts)
-    for position, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise InputError(
-                f'{name}[{position}] is {text!r:.40}, not a string. Give "" for a missing text.'
-            )
-    return texts

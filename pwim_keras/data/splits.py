@@ -10,6 +10,7 @@ from scipy.sparse import csgraph
 from pwim_keras.data.pairs import Pairs, folded
 from pwim_keras.data.text_graph import components, linked, nodes
 from pwim_keras.errors import InputError
+from pwim_keras.wording import option
 
 # More than this adds time to every epoch and no certainty that matters.
 _MAX_DEV_PAIRS = 10_000
@@ -37,7 +38,7 @@ def split_dev(pairs: Pairs, share: float, seed: int) -> Split:
             return Split(pairs.take(np.flatnonzero(train)), held_out, note)
     raise InputError(
         f"{pairs.source} has too few pairs of each label to split off dev pairs "
-        f"({len(pairs):,} pairs in all). Label more pairs, or give dev pairs with --dev."
+        f"({len(pairs):,} pairs in all). Label more pairs, or give dev pairs with {option('dev')}."
     )
 
 

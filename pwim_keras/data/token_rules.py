@@ -24,4 +24,17 @@ TOKEN = "|".join(
     ]
 )
 
+# One word in two spellings, which Unicode's own normalisation leaves apart. From the second edition.
+# These come first, because it would turn the acute accent into a space and a mark.
+APOSTROPHES = "[´`′‛]"
+RESPELLINGS = (
+    # Arabic and Hebrew vowel marks, the tatweel, and the dot that folding leaves of Turkish İ.
+    ("[\u064b-\u065f\u0670\u0640\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7]|(i)\u0307", r"\1"),
+    ("[\u06cc\u0649]", "\u064a"),  # Persian yeh, alef maksura
+    ("\u06a9", "\u0643"),  # Persian kaf
+    ("[\u0622\u0623\u0625\u0671]", "\u0627"),  # alef with a hamza, madda or wasla
+    ("\u0451", "\u0435"),  # Russian ё
+    ("\u0131", "i"),  # Turkish ı, whose capital folds to i
+)
+
 DEFAULT_MAX_TOKENS = 96

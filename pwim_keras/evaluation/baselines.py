@@ -1,38 +1,63 @@
-"""What a network has to beat: a regression on lexical overlap, and one answer for every pair."""
+"""What a network has to beat: a simple model of lexical overlap, and one answer for every pair."""
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
 
-from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.pairs import Pairs, joined
+from pwim_keras.data.records import BETWEEN_FIELDS
 from pwim_keras.evaluation.decision import Decision, fit_decision
+from pwim_keras.evaluation.metrics import OBJECTIVES, measure
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.evaluation.regression import fit_regression, sample_rows
 
 _MAX_CHARACTERS = 2000
 _WORD = re.compile(r"\w+")
+_LEAST_FOR_TREES = 500
+_Model = Callable[[np.ndarray], np.ndarray]
 
 
 class LexicalBaseline:
-    """A logistic regression on shared word 1- to 3-grams and character 2- to 4-grams, and lengths.
+    """A regression or gradient-boosted trees, whichever is better on dev, on lexical overlap.
 
-    Like the network, it is fitted on `train` and gets its calibration and threshold from `dev`.
+    They see shared word 1- to 3-grams and character 2- to 4-grams, and lengths; for records, also
+    of each field. Like the network, they are fitted on training pairs, and calibrated on dev.
+
+    Args:
+        splits: Training and dev pairs, once or for each fold.
+
+    Attributes:
+        kind: "regression" or "trees".
+        on_dev: Its predictions on all the dev pairs.
     """
 
-    def __init__(self, train: Pairs, dev: Pairs, precision: float | None = None) -> None:
-        train = train.take(sample_rows(len(train)))
-        self._kernel, self._bias = fit_regression(
-            _features(train), train.task.targets(train.labels)
+    def __init__(
+        self, splits: Sequence[tuple[Pairs, Pairs]], precision: float | None = None
+    ) -> None:
+        dev, logits = joined(*(own for _, own in splits)), defaultdict(list)
+        self._fit = lru_cache(1)(_fit)
+        for train, own in splits:
+            features = _features(own)
+            for kind, model in self._fit(train).items():
+                logits[kind].append(model(features))
+        whole = {
+            kind: np.concatenate(each) for kind, each in logits.items() if len(each) == len(splits)
+        }
+        decisions = {kind: fit_decision(dev, each, precision) for kind, each in whole.items()}
+        found = {kind: decisions[kind].apply(dev.task, each) for kind, each in whole.items()}
+        self.kind = max(
+            found, key=lambda kind: measure(dev, found[kind])[OBJECTIVES[dev.task.kind]]
         )
-        self._decision = fit_decision(dev, self._logits(dev), precision)
+        self._decision, self.on_dev = decisions[self.kind], found[self.kind]
 
-    def predict(self, pairs: Pairs) -> Predictions:
-        return self._decision.apply(pairs.task, self._logits(pairs))
-
-    def _logits(self, pairs: Pairs) -> np.ndarray:
-        return _features(pairs) @ self._kernel + self._bias
+    def predict(self, train: Pairs, pairs: Pairs) -> Predictions:
+        return self._decision.apply(pairs.task, self._fit(train)[self.kind](_features(pairs)))
 
 
 def constant_predictions(train: Pairs, pairs: Pairs) -> Predictions:
@@ -42,17 +67,45 @@ def constant_predictions(train: Pairs, pairs: Pairs) -> Predictions:
     return always.apply(train.task, np.zeros((len(pairs), len(shares))))
 
 
+def _fit(train: Pairs) -> dict[str, _Model]:
+    train = train.take(sample_rows(len(train)))
+    features, targets = _features(train), train.task.targets(train.labels)
+    kernel, bias = fit_regression(features, targets)
+    trees = {"trees": _trees(features, targets)} if len(train) >= _LEAST_FOR_TREES else {}
+    return {"regression": lambda rows: rows @ kernel + bias, **trees}
+
+
+def _trees(features: np.ndarray, targets: np.ndarray) -> _Model:
+    rows, outputs = np.nonzero(targets)
+    trees = HistGradientBoostingClassifier(
+        learning_rate=0.05, max_iter=150, max_leaf_nodes=15, early_stopping=False, random_state=0
+    ).fit(features[rows], outputs, targets[rows, outputs])
+
+    def logits(some: np.ndarray) -> np.ndarray:
+        shares = np.zeros((len(some), targets.shape[1]))
+        shares[:, trees.classes_] = trees.predict_proba(some)
+        return np.log(shares + 1e-6)
+
+    return logits
+
+
 def _features(pairs: Pairs) -> np.ndarray:
-    grams = lru_cache(maxsize=256)(_grams)
-    rows = []
-    for a, b in zip(pairs.text_a, pairs.text_b, strict=True):
+    grams, count = lru_cache(maxsize=4096)(_grams), len(pairs.fields)
+
+    def overlap(a: str, b: str) -> list[float]:
         row = []
         for of_a, of_b in zip(grams(a), grams(b), strict=True):
             shared, size_a, size_b = len(of_a & of_b), len(of_a) or 1, len(of_b) or 1
             row += [shared / size_a, shared / size_b, 2 * shared / (size_a + size_b)]
         length_a, length_b = np.log1p([len(a), len(b)])
-        rows.append([*row, length_a, length_b, abs(length_a - length_b)])
-    return np.array(rows)
+        return [*row, length_a, length_b, abs(length_a - length_b)]
+
+    def of_pair(a: str, b: str) -> list[float]:
+        sides = (text.split(BETWEEN_FIELDS)[:count] for text in (a, b))
+        fields = zip_longest(*sides, range(count), fillvalue="") if count > 1 else ()
+        return [value for own in ((a, b), *fields) for value in overlap(str(own[0]), str(own[1]))]
+
+    return np.array(list(map(of_pair, pairs.text_a, pairs.text_b)))
 
 
 def _grams(text: str) -> list[set]:

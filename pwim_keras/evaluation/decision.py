@@ -7,8 +7,10 @@ from scipy import optimize, special
 
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.task import Task
-from pwim_keras.evaluation.metrics import precision_recall_f1
+from pwim_keras.evaluation.metrics import best_of_groups, precision_recall_f1
 from pwim_keras.evaluation.predictions import Predictions
+
+_ABSENT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,26 @@ def choose_threshold(labels: np.ndarray, scores: np.ndarray, precision: float | 
     below = thresholds[best - 1] if best else 0
     halfway = np.float32((thresholds[best] + below) / 2)
     return float(halfway if halfway > below else thresholds[best])
+
+
+def abstaining_threshold(dev: Pairs, scores: np.ndarray) -> float:
+    """The score below which a query's best candidate is better answered by "none of these".
+
+    A query's best wrong candidate shows what it would get if its category were missing. The
+    threshold gives the most right answers if that is so for a fifth of the queries.
+    """
+    assert dev.groups is not None
+    best = best_of_groups(dev.labels, scores, dev.groups)
+    without = best_of_groups(dev.labels, np.where(dev.labels > 0, 0, scores), dev.groups)
+    right, absent = (
+        np.sort(scores[best][dev.labels[best] > 0]),
+        np.sort((scores * (1 - dev.labels))[without]),
+    )
+    options = np.r_[0, right]
+    gain = _ABSENT * np.searchsorted(absent, options) - (1 - _ABSENT) * np.searchsorted(
+        right, options
+    )
+    return float(options[gain.argmax()])
 
 
 def _calibrate(logits: np.ndarray, targets: np.ndarray) -> Decision:

@@ -1,7 +1,7 @@
 """The figures that each task is judged by."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,7 @@ _TITLES = {
     "mse": "MSE",
     "map": "MAP",
     "mrr": "MRR",
+    "top_1": "right category",
 }
 
 
@@ -43,17 +44,27 @@ def title(metric: str) -> str:
     return _TITLES.get(metric, metric)
 
 
-def system_names(task: Task) -> dict[str, str]:
-    """What to call the keys of a run's `metrics`."""
+def headlines(task: Task, figures: Mapping[str, Any]) -> list[str]:
+    """The figures that people are shown, of those in `figures`."""
+    return [name for name in ("top_1", *HEADLINES[task.kind]) if name in figures]
+
+
+def system_names(task: Task, systems: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
+    """What to call the keys of one split of a run's `metrics`."""
     constants = {"classes": "commonest class", "similarity": "always the mean"}
-    constant = constants.get(task.kind, "always yes")
-    return {"model": "model", "lexical": "lexical regression", "constant": constant}
+    names = {
+        "lexical": f"lexical {systems.get('lexical', {}).get('kind', 'regression')}",
+        "constant": constants.get(task.kind, "always yes"),
+        "classifier": f"TF-IDF {systems.get('classifier', {}).get('kind')}",
+    }
+    return {key: names.get(key, key) for key in systems}
 
 
 def measure(pairs: Pairs, predictions: Predictions) -> dict[str, Any]:
     """Every figure for the pairs' task. One that is undefined on these pairs is 0."""
     labels, scores = pairs.labels, predictions.score.astype(np.float64)
-    figures: dict[str, Any] = {"pairs": len(pairs)}
+    surprise = -pairs.task.targets(labels) * np.log(np.maximum(predictions.probabilities, 1e-7))
+    figures: dict[str, Any] = {"pairs": len(pairs), "loss": float(surprise.sum(axis=1).mean())}
     if pairs.task.kind == "classes":
         return figures | _class_figures(labels, predictions.probabilities, pairs.task.classes)
     if pairs.task.kind == "similarity":
@@ -64,6 +75,8 @@ def measure(pairs: Pairs, predictions: Predictions) -> dict[str, Any]:
         }
     if pairs.task.kind == "ranking" and pairs.groups is not None:
         figures |= _ranking_figures(labels, scores, pairs.groups)
+    if pairs.task.kind == "binary" and pairs.groups is not None:
+        figures["top_1"] = float(labels[best_of_groups(labels, scores, pairs.groups)].mean())
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         labels, predictions.label, average="binary", zero_division=0
     )
@@ -75,6 +88,13 @@ def measure(pairs: Pairs, predictions: Predictions) -> dict[str, Any]:
         "accuracy": float(np.mean(labels == predictions.label)),
         "average_precision": _average_precision(labels, scores),
     }
+
+
+def best_of_groups(labels: np.ndarray, scores: np.ndarray, groups: Sequence[str]) -> np.ndarray:
+    """The row of each group's highest score. Wrong answers win ties."""
+    numbers = np.unique(np.array(groups, object), return_inverse=True)[1]
+    order = np.lexsort((labels, -scores, numbers))
+    return order[np.unique(numbers[order], return_index=True)[1]]
 
 
 def precision_recall_f1(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -8,12 +8,14 @@ MAX_PAIRS = 20_000
 _ABSENT = -10.0
 
 
-def sample_rows(count: int) -> np.ndarray:
-    """At most `MAX_PAIRS` row numbers, the same ones every time."""
-    return np.sort(np.random.default_rng(0).permutation(count)[:MAX_PAIRS])
+def sample_rows(count: int, most: int | None = None) -> np.ndarray:
+    """At most `most` or `MAX_PAIRS` row numbers, the same ones every time."""
+    return np.sort(np.random.default_rng(0).permutation(count)[: most or MAX_PAIRS])
 
 
-def fit_regression(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fit_regression(
+    features: np.ndarray, targets: np.ndarray, looseness: float = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
     """The kernel and bias for which `features @ kernel + bias` are the logits."""
     kernel = np.zeros((features.shape[1], targets.shape[1]))
     bias = np.full(targets.shape[1], _ABSENT)
@@ -25,7 +27,9 @@ def fit_regression(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarra
     # The floor keeps a feature that hardly varies here from getting a huge weight.
     mean, spread = features.mean(axis=0), np.maximum(features.std(axis=0), 0.05)
     standard = ((features - mean) / spread).astype(np.float64)
-    model = LogisticRegression(max_iter=1000).fit(standard[rows], outputs, targets[rows, outputs])
+    model = LogisticRegression(C=looseness, max_iter=1000).fit(
+        standard[rows], outputs, targets[rows, outputs]
+    )
     fitted = present[1:] if len(present) == 2 else present
     kernel[:, fitted] = model.coef_.T / spread[:, None]
     bias[fitted] = model.intercept_ - mean @ kernel[:, fitted]

@@ -10,16 +10,19 @@ _LEAST_COST = 8
 
 def in_chunks(
     function: Callable[[tf.Tensor], tf.Tensor],
-    order: tf.Tensor,
+    keys: tf.Tensor,
     costs: tf.Tensor,
     budget: int,
     width: int,
-) -> tf.Tensor:
-    """Call `function` on slices of `order`, along which `costs` rise, and join its results.
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """`function`'s results on slices of the items, joined, and the order of the items in them.
+
+    That is the order of `keys`, along which `costs` have to rise.
 
     A slice is as long as fits the budget when all its items are padded to the costliest. Results
     are float32, `(any, width)`.
     """
+    order = tf.argsort(keys, stable=True)
     costs = tf.clip_by_value(tf.gather(costs, order), _LEAST_COST, budget)
 
     def one_chunk(start: tf.Tensor, chunk: tf.Tensor, results: tf.TensorArray) -> tuple:
@@ -38,7 +41,15 @@ def in_chunks(
         (0, 1, results.write(0, tf.zeros([0, width]))),
         parallel_iterations=_CHUNKS_AT_ONCE,
     )
-    return results.concat()
+    return results.concat(), order
+
+
+def at_once(
+    function: Callable[[tf.Tensor], tf.Tensor], keys: tf.Tensor, *_: object
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """`in_chunks` with no sort and no loop, for a few items and at least one."""
+    order = tf.range(tf.size(keys))
+    return function(order), order
 
 
 def unsort(values: tf.Tensor, order: tf.Tensor) -> tf.Tensor:

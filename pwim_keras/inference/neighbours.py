@@ -6,9 +6,10 @@ import numpy as np
 import tensorflow as tf
 
 from pwim_keras.errors import InputError
+from pwim_keras.inference import runtime
 from pwim_keras.inference.scorer import Scorer
 from pwim_keras.runs.vocabulary import Vocabulary
-from pwim_keras.wording import quoted
+from pwim_keras.wording import option, quoted
 
 _WORDS_AT_ONCE = 8192
 
@@ -17,7 +18,8 @@ def neighbours(
     scorer: Scorer, vocabulary: Vocabulary, words: Sequence[str], k: int
 ) -> dict[str, list[tuple[str, float]]]:
     if k < 1:
-        raise InputError(f"--k is {k}, but it has to be at least 1.")
+        raise InputError(f"{option('k')} is {k}, but it has to be at least 1.")
+    runtime.start()
     if not words:
         return {}
     asked, known = _as_tokens(scorer, words), [*vocabulary.words, *vocabulary.vector_words]

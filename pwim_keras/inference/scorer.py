@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -11,64 +11,84 @@ from pwim_keras import runs
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.predictions import Alignment
-from pwim_keras.inference.chunks import in_chunks, unsort
-from pwim_keras.models.model import build_network
+from pwim_keras.inference import runtime
+from pwim_keras.inference.chunks import at_once, in_chunks, unsort
+from pwim_keras.models.dataset import length_multiple
+from pwim_keras.models.model import PWIM
+from pwim_keras.models.weights import set_arrays
 from pwim_keras.runs.vocabulary import Vocabulary
-from pwim_keras.text.preprocessor import Encoded, Preprocessor
+from pwim_keras.text.preprocessor import Encoded, Tensors
 
 # The most work in one chunk of each stage: large enough to hide each op's overhead, small enough
 # to stay in cache.
-_NGRAMS, _TOKENS, _CELLS = 4096, 1024, 16384
+_NGRAMS, _TOKENS, _CELLS = 16384, 4096, 49152
 # Pairs in one call from Python. Words and texts that repeat within a call are encoded once.
-BLOCK = 2048
+BLOCK = 8192
+# Up to this many pairs, sorting them into chunks costs more than their padding does.
+_FEW = 4
 
 
 class Sentences(NamedTuple):
     """Texts that are ready to be compared.
 
     Attributes:
-        encoded: Their tokens and table of words.
-        vectors: A vector for each row of that table.
-        states: The BiLSTM's state at every token of every text, end to end, and then a zero row.
-        starts: Where each text's states start.
+        vectors: A vector for each row of their table of words.
+        states: The state of each of `encoded.tokens`, so the first is padding's, and zero.
     """
 
     encoded: Encoded
     vectors: tf.Tensor
     states: tf.Tensor
-    starts: tf.Tensor
 
 
 class Scorer:
-    """Runs the model's three stages, each over chunks of similar length.
+    """Runs a model's three stages, each over chunks of similar length.
 
     Each distinct word and each distinct text of a request is encoded once, and one long text does
     not pad the short ones beside it. Methods that take tensors can be traced.
     """
 
-    def __init__(self, config: Config, vocabulary: Vocabulary, task: Task) -> None:
-        self.config, self.task = config, task
-        self.preprocessor = Preprocessor(config, vocabulary)
-        self.network = build_network(config, vocabulary, task)
-        strings = tf.TensorSpec([None], tf.string)
-        self._traced = tf.function(self.score_pairs, [strings, strings], autograph=False)
+    def __init__(self, model: PWIM) -> None:
+        self.model, self.config, self.task = model, model.config, model.task
+        self.preprocessor, self._multiple = model.preprocessor, length_multiple()
+        self._words, self._context, self._comparer = map(
+            model.get_layer, ("words", "contexts", "comparer")
+        )
+        self.state_width = self._context.output.shape[-1]
+        texts, rows = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)
+        states = tf.TensorSpec([None, self.state_width])
+        # Each is traced when it is first called, and only then.
+        self._many = tf.function(self._score_rows, [texts, rows, rows], autograph=False)
+        self._few = tf.function(self._score_few, [texts, rows, rows], autograph=False)
+        self._with_states = tf.function(
+            self._score_rows, [texts, rows, rows, states], autograph=False
+        )
+        self._states = tf.function(self._states_and_lengths, [texts], autograph=False)
+
+    @classmethod
+    def new(cls, config: Config, vocabulary: Vocabulary, task: Task) -> "Scorer":
+        """Of a float32 model whose weights are yet to be set."""
+        runtime.start()
+        return cls(PWIM(config.replace(mixed_precision="off"), vocabulary, task))
 
     @classmethod
     def of_run(cls, run: runs.Run) -> "Scorer":
-        scorer = cls(run.record.config, run.vocabulary, run.record.task)
+        scorer = cls.new(run.record.config, run.vocabulary, run.record.task)
         with runs.reading(run.path / runs.WEIGHTS):
-            scorer.network.set_weights(run.weights)
+            set_arrays(scorer.model, run.weights)
         return scorer
 
     def blocks(
         self, text_a: Sequence[str], text_b: Sequence[str]
     ) -> Iterator[dict[str, np.ndarray]]:
-        """`score_pairs` of Python strings, a block at a time and at least once."""
-        to_tensor = self.preprocessor.tokenizer.to_tensor
+        """Each pair's `logits` and whether it was `cut`, a block at a time and at least once."""
         for start in range(0, max(len(text_a), 1), BLOCK):
-            block = slice(start, start + BLOCK)
-            outputs = self._traced(to_tensor(text_a[block]), to_tensor(text_b[block]))
-            yield {name: tensor.numpy() for name, tensor in outputs.items()}
+            places: dict[str, int] = {}
+            rows = [
+                [places.setdefault(text, len(places)) for text in side[start : start + BLOCK]]
+                for side in (text_a, text_b)
+            ]
+            yield self.score_rows(list(places), np.array(rows, np.int32).reshape(2, -1))
 
     def logits(self, text_a: Sequence[str], text_b: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's logits, and whether it was cut."""
@@ -76,66 +96,89 @@ class Scorer:
         logits, cut = (np.concatenate([b[name] for b in blocks]) for name in ("logits", "cut"))
         return logits, cut
 
+    def score_rows(
+        self, texts: Sequence[str], pairs: np.ndarray, states: Sequence[np.ndarray] | None = None
+    ) -> dict[str, np.ndarray]:
+        """`blocks`, for `(2, pairs)` positions in `texts`, whose `states` may be known already."""
+        with runtime.exactly():
+            inputs = self.preprocessor.tokenizer.to_tensor(texts), *pairs.astype(np.int32)
+            if states is not None:
+                padding = np.zeros((1, self.state_width), np.float32)
+                outputs = self._with_states(*inputs, np.concatenate([padding, *states]))
+            else:
+                outputs = (self._few if 0 < pairs.shape[1] <= _FEW else self._many)(*inputs)
+        return {name: tensor.numpy() for name, tensor in outputs.items()}
+
+    def states(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """Each text's encoding, `(tokens, state_width)`, for `score_rows`."""
+        with runtime.exactly():
+            states, lengths = self._states(self.preprocessor.tokenizer.to_tensor(texts))
+        return np.split(states.numpy()[1:], lengths.numpy().cumsum())[:-1]
+
     def align(self, text_a: Sequence[str], text_b: Sequence[str]) -> list[Alignment]:
         """The alignments of a few pairs, at least one."""
-        sentences = self.read(self.preprocessor.tokenizer.to_tensor([*text_a, *text_b]))
-        pairs, encoded = len(text_a), sentences.encoded
-        outputs = self._compare_at_once(sentences, tf.range(pairs), pairs + tf.range(pairs))
-        words = [word.decode() for word in encoded.words.numpy()]
-        tokens = [[words[row] for row in rows] for rows in encoded.tokens.to_list()]
+        with runtime.exactly():
+            sentences = self.read(self.preprocessor.tokenizer.to_tensor([*text_a, *text_b]))
+            pairs, encoded = len(text_a), sentences.encoded
+            outputs = self._compare_at_once(sentences, tf.range(pairs), pairs + tf.range(pairs))
+        words = [word.decode() for word in encoded.words.numpy()[encoded.tokens[:, 0]]]
+        spans = zip(encoded.starts.numpy(), encoded.lengths.numpy(), strict=True)
+        tokens = [words[start : start + length] for start, length in spans]
         grids = (outputs["cosine"].numpy(), outputs["aligned"].numpy() > 0)
         return [
             Alignment(a, b, cosine[: len(a), : len(b)], aligned[: len(a), : len(b)])
             for a, b, cosine, aligned in zip(tokens[:pairs], tokens[pairs:], *grids, strict=True)
         ]
 
-    def score_pairs(self, text_a: tf.Tensor, text_b: tf.Tensor) -> dict[str, tf.Tensor]:
+    def score_pairs(self, text_a: tf.Tensor, text_b: tf.Tensor) -> Tensors:
         """Each pair's `logits`, and whether it was `cut`."""
         texts, rows = tf.unique(tf.concat([text_a, text_b], axis=0))
-        sentences, (rows_a, rows_b) = self.read(texts), tf.split(rows, 2)
-        logits = self.compare(sentences, rows_a, rows_b, itemgetter("logits"), self.task.outputs)
-        cut = sentences.encoded.cut
-        return {"logits": logits, "cut": tf.gather(cut, rows_a) | tf.gather(cut, rows_b)}
+        return self._score_rows(texts, *tf.split(rows, 2))
 
-    def read(self, texts: tf.Tensor) -> Sentences:
+    def read(
+        self, texts: tf.Tensor, states: tf.Tensor | None = None, run: Any = in_chunks
+    ) -> Sentences:
         encoded = self.preprocessor.encode(texts)
-        vectors = self.word_vectors(encoded.table)
-        lengths = _lengths(encoded)
+        vectors = self.word_vectors(encoded.table, run)
+        if states is not None:
+            return Sentences(encoded, vectors, states)
 
         def contextualise(rows: tf.Tensor) -> tf.Tensor:
-            tokens = _tokens(encoded, rows)
-            states = self.network.context([tf.gather(vectors, tokens), tokens > 0])
-            return tf.gather_nd(states, tf.where(tokens > 0))
+            places = encoded.places(rows, self._multiple)
+            tokens, _ = encoded.padded(places)
+            inputs = self.preprocessor.of_texts(encoded.table, tokens, self._context.input)
+            found = self._context({**inputs, "vectors": tf.gather(vectors, tokens)})
+            return tf.gather_nd(found, tf.where(tokens > 0))
 
-        order = tf.argsort(lengths, stable=True)
-        states = in_chunks(
-            contextualise, order, lengths, _TOKENS, self.network.context.output.shape[-1]
-        )
+        lengths = encoded.lengths
+        found, order = run(contextualise, lengths, lengths, _TOKENS, self.state_width)
         starts = unsort(tf.cumsum(tf.gather(lengths, order), exclusive=True), order)
-        return Sentences(encoded, vectors, tf.pad(states, [[0, 1], [0, 0]]), starts)
+        rows = tf.raw_ops.RaggedRange(
+            starts=starts, limits=starts + lengths, deltas=1
+        ).rt_dense_values
+        return Sentences(encoded, vectors, tf.pad(tf.gather(found, rows), [[1, 0], [0, 0]]))
 
-    def word_vectors(self, table: dict[str, tf.Tensor]) -> tf.Tensor:
-        words = self.network.words
+    def word_vectors(self, table: Tensors, run: Any = in_chunks) -> tf.Tensor:
+        words = self._words
         if "ngrams" not in words.input:
             return words({"word_ids": table["word_ids"]})
         sizes = tf.reduce_sum(tf.sign(table["ngrams"]), axis=1)
 
         def encode(rows: tf.Tensor) -> tf.Tensor:
             inputs = {name: tf.gather(table[name], rows) for name in words.input}
-            longest = tf.reduce_max(tf.gather(sizes, rows))
+            longest = tf.maximum(tf.reduce_max(tf.gather(sizes, rows)), 1)
             return words({**inputs, "ngrams": inputs["ngrams"][:, :longest]})
 
-        order = tf.argsort(sizes, stable=True)
-        vectors = in_chunks(encode, order, sizes, _NGRAMS, words.output.shape[-1])
-        return unsort(vectors, order)
+        return unsort(*run(encode, sizes, sizes, _NGRAMS, words.output.shape[-1]))
 
     def compare(
         self,
         sentences: Sentences,
         rows_a: tf.Tensor,
         rows_b: tf.Tensor,
-        keep: Callable[[dict[str, tf.Tensor]], tf.Tensor],
+        keep: Callable[[Tensors], tf.Tensor],
         width: int,
+        run: Any = in_chunks,
     ) -> tf.Tensor:
         """What `keep` makes of the comparer's outputs for these pairs: `(pairs, width)`."""
 
@@ -143,37 +186,43 @@ class Scorer:
             some_a, some_b = tf.gather(rows_a, pairs), tf.gather(rows_b, pairs)
             return keep(self._compare_at_once(sentences, some_a, some_b))
 
-        lengths = _lengths(sentences.encoded)
-        m, n = tf.gather(lengths, rows_a), tf.gather(lengths, rows_b)
+        m, n = (tf.gather(sentences.encoded.lengths, rows) for rows in (rows_a, rows_b))
         longer = tf.maximum(m, n)
-        order = tf.argsort(longer * (2 * self.config.max_tokens + 1) + m - n, stable=True)
-        return unsort(in_chunks(compare_some, order, longer * longer, _CELLS, width), order)
+        keys = longer * (2 * self.config.max_tokens + 1) + m - n
+        return unsort(*run(compare_some, keys, longer * longer, _CELLS, width))
+
+    def _score_rows(
+        self,
+        texts: tf.Tensor,
+        rows_a: tf.Tensor,
+        rows_b: tf.Tensor,
+        states: tf.Tensor | None = None,
+        run: Any = in_chunks,
+    ) -> Tensors:
+        sentences, keep = self.read(texts, states, run), itemgetter("logits")
+        logits = self.compare(sentences, rows_a, rows_b, keep, self.task.outputs, run)
+        cut = sentences.encoded.cut
+        return {"logits": logits, "cut": tf.gather(cut, rows_a) | tf.gather(cut, rows_b)}
+
+    def _score_few(self, texts: tf.Tensor, rows_a: tf.Tensor, rows_b: tf.Tensor) -> Tensors:
+        return self._score_rows(texts, rows_a, rows_b, run=at_once)
+
+    def _states_and_lengths(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        sentences = self.read(texts)
+        return sentences.states, sentences.encoded.lengths
 
     def _compare_at_once(
         self, sentences: Sentences, rows_a: tf.Tensor, rows_b: tf.Tensor
-    ) -> dict[str, tf.Tensor]:
+    ) -> Tensors:
         """All the comparer's outputs for at least one pair, padded to the longest."""
-        tables = {**sentences.encoded.table, "vectors": sentences.vectors}
-        inputs = {}
+        encoded, wanted = sentences.encoded, self._comparer.input
+        table, inputs, sides = {**encoded.table, "vectors": sentences.vectors}, {}, []
         for side, rows in (("a", rows_a), ("b", rows_b)):
-            tokens = inputs[f"tokens_{side}"] = _tokens(sentences.encoded, rows)
-            places = tf.gather(sentences.starts, rows)[:, None] + tf.range(tf.shape(tokens)[1])
-            places = tf.where(tokens > 0, places, tf.shape(sentences.states)[0] - 1)
-            inputs[f"states_{side}"] = tf.gather(sentences.states, places)
-            for name, table in tables.items():
-                if f"{name}_{side}" in self.network.comparer.input:
-                    inputs[f"{name}_{side}"] = tf.gather(table, tokens)
-        return self.network.comparer(inputs)
-
-
-def _lengths(encoded: Encoded) -> tf.Tensor:
-    return tf.cast(encoded.tokens.row_lengths(), tf.int32)
-
-
-def _tokens(encoded: Encoded, rows: tf.Tensor) -> tf.Tensor:
-    """These texts' rows of the word table, padded with 0 to the longest and to at least one."""
-    splits = tf.cast(encoded.tokens.row_splits, tf.int32)
-    starts, ends = tf.gather(splits, rows)[:, None], tf.gather(splits, rows + 1)[:, None]
-    places = starts + tf.range(tf.maximum(tf.reduce_max(ends - starts), 1))
-    with_padding = tf.pad(encoded.tokens.flat_values, [[1, 0]])
-    return tf.gather(with_padding, tf.where(places < ends, places + 1, 0))
+            places = encoded.places(rows, self._multiple)
+            sides.append(encoded.padded(places))
+            names = [name[:-2] for name in wanted if name.endswith(f"_{side}")]
+            own = self.preprocessor.of_texts(table, sides[-1][0], names)
+            own["states"] = tf.gather(sentences.states, places)
+            inputs |= {f"{name}_{side}": tensor for name, tensor in own.items()}
+        inputs |= self.preprocessor.of_pairs(table, *sides)
+        return self._comparer({name: inputs[name] for name in wanted})

@@ -1,10 +1,8 @@
-"""The model's stages as Keras layers, usable in any Keras 3 model on TensorFlow.
+"""The model's stages as Keras layers, for any Keras 3 model, on any backend and under XLA.
 
 Masks are boolean tensors, passed as inputs, that are true on a prefix of each row. Keras's
 implicit masks are not used, because recurrent layers drop them.
 """
-
-import keras
 
 from pwim_keras.layers.bilstm import BiLSTM
 from pwim_keras.layers.c2w import C2W
@@ -15,12 +13,6 @@ from pwim_keras.layers.language_model import LanguageModelLoss
 from pwim_keras.layers.open_embedding import OpenEmbedding
 from pwim_keras.layers.pairwise_interaction import PairwiseInteraction
 from pwim_keras.layers.similarity_focus import SimilarityFocus
-
-if keras.config.backend() != "tensorflow":
-    raise ImportError(
-        f"pwim-keras needs Keras's TensorFlow backend, not {keras.config.backend()}. "
-        "Set KERAS_BACKEND=tensorflow."
-    )
 
 __all__ = [
     "C2W",

@@ -4,20 +4,20 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
+from keras import ops
 
-from pwim_keras.layers.lstm_pass import lstm_pass, training_pass
-from pwim_keras.layers.shapes import Shape, expect_axes, width_of
+from pwim_keras.layers import fast
+from pwim_keras.layers.shapes import Shape, Tensor, expect_axes, width_of
 
 
 @keras.saving.register_keras_serializable("pwim_keras")
 class BiLSTM(keras.layers.Layer):
     """The states of a forward and a backward LSTM, side by side, and zero on padding.
 
-    The equations and the weights' layout are those of `Bidirectional(LSTM(units))` in Keras. Each
-    direction is one `BlockLSTMV2` op, which has CPU and GPU kernels. Keras's own layer puts a
-    cuDNN op into a graph traced beside a GPU, which a CPU server cannot run, and that op rejects
-    rows that are all padding. The op has no bfloat16 kernel, so the layer stays in float32.
+    The equations and the weights' layout are those of `Bidirectional(LSTM(units))` in Keras. That
+    layer puts a cuDNN op into a graph traced beside a GPU, which a CPU server cannot run, and the
+    op rejects rows that are all padding. On TensorFlow without XLA, each direction here is one
+    `BlockLSTMV2` op. It has no bfloat16 kernel, so the layer stays in float32.
 
     Args:
         units: Units in each direction.
@@ -29,8 +29,8 @@ class BiLSTM(keras.layers.Layer):
 
     Example:
 
-    >>> BiLSTM(4)(np.ones((1, 3, 8)), np.array([[True, True, False]])).shape
-    TensorShape([1, 3, 8])
+    >>> tuple(BiLSTM(4)(np.ones((1, 3, 8)), np.array([[True, True, False]])).shape)
+    (1, 3, 8)
     """
 
     def __init__(self, units: int, forget_bias: float = 1.0, **kwargs: Any) -> None:
@@ -54,25 +54,39 @@ class BiLSTM(keras.layers.Layer):
             for name in ("forward", "backward")
         ]
 
-    def call(self, sequence: tf.Tensor, real: tf.Tensor, training: bool = False) -> tf.Tensor:
-        lengths = tf.reduce_sum(tf.cast(real, tf.int32), axis=1)
+    def call(self, sequence: Tensor, real: Tensor, training: bool = False) -> Tensor:
+        keep = ops.cast(real, "float32")[..., None]
+        if fast.available():
+            from pwim_keras.layers.fast.lstm import bilstm
 
-        def reverse(steps: tf.Tensor) -> tf.Tensor:
-            return tf.reverse_sequence(steps, lengths, seq_axis=0, batch_axis=1)
-
-        def run(steps: tf.Tensor, weights: list[keras.Variable]) -> tf.Tensor:
-            # A custom gradient would be saved into an export.
-            one_pass = training_pass if training else lstm_pass
-            return one_pass(steps, *map(tf.convert_to_tensor, weights))
-
-        steps = tf.transpose(sequence, [1, 0, 2])  # (time, batch, width)
-        forward = run(steps, self.directions[0])
-        backward = reverse(run(reverse(steps), self.directions[1]))
-        states = tf.transpose(tf.concat([forward, backward], axis=-1), [1, 0, 2])
-        return states * tf.cast(real, states.dtype)[..., None]
+            return bilstm(sequence, real, self.directions, training) * keep
+        forward = _lstm(sequence, real, *self.directions[0])
+        backward = _lstm(ops.flip(sequence, 1), ops.flip(real, 1), *self.directions[1])
+        return ops.concatenate([forward, ops.flip(backward, 1)], axis=-1) * keep
 
     def compute_output_shape(self, sequence_shape: Shape, real_shape: Shape) -> Shape:
         return (*sequence_shape[:2], 2 * self.units)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "units": self.units, "forget_bias": self.forget_bias}
+
+
+def _lstm(steps: Tensor, real: Tensor, kernel: Tensor, recurrent: Tensor, bias: Tensor) -> Tensor:
+    # `ops.scan` would be shorter, but on TensorFlow XLA cannot compile its gradient.
+    loop = keras.layers.RNN(_Cell(recurrent), return_sequences=True, dtype="float32")
+    return loop(ops.matmul(steps, kernel) + bias, mask=real)
+
+
+class _Cell(keras.layers.Layer):
+    """One step, from the input's share of the gates. It borrows its weights."""
+
+    def __init__(self, recurrent: Tensor) -> None:
+        super().__init__(dtype="float32")
+        self.recurrent, self.state_size = ops.convert_to_tensor(recurrent), [recurrent.shape[0]] * 2
+
+    def call(self, gates: Tensor, carried: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        state, cell = carried
+        enter, forget, new, leave = ops.split(gates + ops.matmul(state, self.recurrent), 4, axis=-1)
+        cell = ops.sigmoid(forget) * cell + ops.sigmoid(enter) * ops.tanh(new)
+        state = ops.sigmoid(leave) * ops.tanh(cell)
+        return state, [state, cell]

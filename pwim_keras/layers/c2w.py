@@ -3,11 +3,12 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
+from pwim_keras.layers import fast
 from pwim_keras.layers.bilstm import BiLSTM
 from pwim_keras.layers.open_embedding import OpenEmbedding
-from pwim_keras.layers.shapes import Shape, expect_axes
+from pwim_keras.layers.shapes import Shape, Tensor, expect_axes
 
 
 @keras.saving.register_keras_serializable("pwim_keras")
@@ -19,13 +20,14 @@ class C2W(keras.layers.Layer):
         char_dim: Width of an n-gram's embedding.
         units: Units in each direction.
         word_dim: Width of a word's vector.
+        spread: Start `W` six times as large as PyTorch would, so that words start far apart.
 
     Input: n-gram ids padded with 0, `(words, ngrams)`. Output: `(words, word_dim)`.
 
     Example:
 
-    >>> C2W(known=50, char_dim=8, units=4, word_dim=6)(np.array([[7, 9, 0]])).shape
-    TensorShape([1, 6])
+    >>> tuple(C2W(known=50, char_dim=8, units=4, word_dim=6)(np.array([[7, 9, 0]])).shape)
+    (1, 6)
     """
 
     def __init__(
@@ -56,22 +58,18 @@ class C2W(keras.layers.Layer):
         self.bilstm.build((*input_shape, self.char_dim), input_shape)
         self.combine.build((None, 2 * self.units))
 
-    def call(self, ids: tf.Tensor) -> tf.Tensor:
-        # The longest sixth of the words runs apart, so that the rest are not padded to a URL.
-        lengths = tf.reduce_sum(tf.cast(ids > 0, tf.int32), axis=1)
-        order, short = tf.argsort(lengths, stable=True), tf.size(lengths) * 5 // 6
-        ends = [
-            self._ends(tf.gather(ids, rows), tf.gather(lengths, rows))
-            for rows in (order[: short + 1], order[short:])  # one word is in both: none is empty
-        ]
-        ends = tf.concat([ends[0][:short], ends[1]], axis=0)
-        return self.combine(tf.gather(ends, tf.math.invert_permutation(order)))
+    def call(self, ids: Tensor) -> Tensor:
+        lengths = ops.sum(ops.cast(ids > 0, "int32"), axis=1)
+        if not fast.available():
+            return self.combine(self._ends(ids, lengths))
+        from pwim_keras.layers.fast.words import longest_apart
 
-    def _ends(self, ids: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
-        ids = tf.pad(ids, [[0, 0], [0, 1]])[:, : tf.maximum(tf.reduce_max(lengths), 1)]
-        forward, backward = tf.split(self.bilstm(self.embedding(ids), ids > 0), 2, axis=-1)
-        last = tf.gather(forward, tf.maximum(lengths - 1, 0), batch_dims=1)
-        return tf.concat([last, backward[:, 0]], axis=-1)
+        return self.combine(longest_apart(self._ends, ids, lengths))
+
+    def _ends(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        forward, backward = ops.split(self.bilstm(self.embedding(ids), ids > 0), 2, axis=-1)
+        last = ops.one_hot(lengths - 1, ops.shape(ids)[1], dtype=forward.dtype)
+        return ops.concatenate([ops.sum(forward * last[..., None], axis=1), backward[:, 0]], -1)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (input_shape[0], self.word_dim)

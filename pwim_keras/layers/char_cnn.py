@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
+from pwim_keras.layers import fast
 from pwim_keras.layers.highway import Highway
 from pwim_keras.layers.open_embedding import OpenEmbedding
-from pwim_keras.layers.shapes import Shape, expect_axes
+from pwim_keras.layers.shapes import Shape, Tensor, expect_axes
 
 # The expected maximum of about six standard normal values. Unless the bias takes it away, every
 # map starts near the top of tanh, all words have a cosine near 1, and little is learned.
@@ -20,19 +21,20 @@ class CharCNN(keras.layers.Layer):
     """`highway(max_t tanh(W [c_t; ...; c_{t+w-1}] + b))` for each filter width w (Kim et al. 2016).
 
     A window starts at each n-gram of the word and reads zeros past its end, so a vector does not
-    depend on padding. No work is done on padding either.
+    depend on padding.
 
     Args:
         known: Ids below this have a trained embedding; see `OpenEmbedding`.
         char_dim: Width of an n-gram's embedding.
         filters: Maps for the widths 1, 2, 3, ...; 0 skips a width.
+        spread: Start the bias below zero, so that words start far apart.
 
     Input: n-gram ids padded with 0, `(words, ngrams)`. Output: `(words, sum(filters))`.
 
     Example:
 
-    >>> CharCNN(known=50, char_dim=8, filters=[4, 6])(np.array([[7, 9, 0]])).shape
-    TensorShape([1, 10])
+    >>> tuple(CharCNN(known=50, char_dim=8, filters=[4, 6])(np.array([[7, 9, 0]])).shape)
+    (1, 10)
     """
 
     def __init__(
@@ -62,22 +64,22 @@ class CharCNN(keras.layers.Layer):
             convolution.build((None, width * self.char_dim))
         self.highway.build((None, sum(self.filters)))
 
-    def call(self, ids: tf.Tensor) -> tf.Tensor:
-        places = tf.where(ids > 0)  # all words' n-grams, end to end
-        word = tf.cast(places[:, 0], tf.int32)
-        embedded = self.embedding(tf.gather_nd(ids, places))  # (ngrams, char_dim)
-        shifted = [embedded]
-        for step in range(1, max(self.widths)):
-            ahead = tf.pad(embedded, [[0, step], [0, 0]])[step:]
-            same_word = tf.equal(tf.pad(word, [[0, step]])[step:], word)
-            shifted.append(ahead * tf.cast(same_word, ahead.dtype)[:, None])
-        maps = [
-            convolution(tf.concat(shifted[:width], axis=1))
-            for width, convolution in zip(self.widths, self.convolutions, strict=True)
-        ]
-        maxima = [tf.math.unsorted_segment_max(each, word, tf.shape(ids)[0]) for each in maps]
+    def call(self, ids: Tensor) -> Tensor:
+        if fast.available():
+            from pwim_keras.layers.fast.words import maxima_without_padding
+
+            maxima = maxima_without_padding(ids, self.embedding, self.widths, self.convolutions)
+        else:
+            real, length = ids[..., None] > 0, ops.shape(ids)[1]
+            embedded = ops.where(real, self.embedding(ids), 0)  # (words, ngrams, char_dim)
+            embedded = ops.pad(embedded, [[0, 0], [0, max(self.widths)], [0, 0]])
+            shifted = [embedded[:, step : step + length] for step in range(max(self.widths))]
+            maxima = [
+                ops.max(ops.where(real, convolution(ops.concatenate(shifted[:width], -1)), -1e4), 1)
+                for width, convolution in zip(self.widths, self.convolutions, strict=True)
+            ]
         # tanh rises, so it can come after the max, on fewer numbers.
-        return self.highway(tf.tanh(tf.concat(maxima, axis=1)))
+        return self.highway(ops.tanh(ops.concatenate(maxima, axis=1)))
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (input_shape[0], sum(self.filters))

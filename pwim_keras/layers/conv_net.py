@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
-from pwim_keras.layers.shapes import Shape, expect_axes, width_of
+from pwim_keras.layers.shapes import Shape, Tensor, expect_axes, width_of
 from pwim_keras.layers.sides import join_sides
 
 
@@ -35,8 +35,8 @@ class ConvNet(keras.layers.Layer):
     Example:
 
     >>> real = np.ones((1, 5), bool)
-    >>> ConvNet([4, 6])(np.ones((1, 5, 5, 13)), real, real).shape
-    TensorShape([1, 6])
+    >>> tuple(ConvNet([4, 6])(np.ones((1, 5, 5, 13)), real, real).shape)
+    (1, 6)
     """
 
     def __init__(
@@ -63,27 +63,29 @@ class ConvNet(keras.layers.Layer):
             self.blocks.append([kernel, self.add_weight((own,), "zeros", name=f"bias_{block}")])
             channels = maps
 
-    def call(self, cube: tf.Tensor, real_a: tf.Tensor, real_b: tf.Tensor) -> tf.Tensor:
+    def call(self, cube: Tensor, real_a: Tensor, real_b: Tensor) -> Tensor:
         maps, sided = cube, self.sided
-        real = tf.cast(real_a[:, :, None, None] & real_b[:, None, :, None], maps.dtype)
+        real = ops.cast(real_a[:, :, None, None] & real_b[:, None, :, None], maps.dtype)
         for kernel, bias in self.blocks:
             if self.symmetric:
-                mirror = tf.gather(kernel, _swapped(kernel.shape[2], sided), axis=2)
+                mirror = ops.take(kernel, _swapped(kernel.shape[2], sided), axis=2)
                 sided = kernel.shape[3]
-                kernel = tf.concat([kernel, tf.transpose(mirror, [1, 0, 2, 3])], axis=3)
-                bias = tf.concat([bias, bias], axis=0)
-            maps = tf.nn.relu(tf.nn.bias_add(tf.nn.conv2d(maps, kernel, 1, "SAME"), bias))
-            maps = tf.nn.max_pool2d(maps * real, 2, 2, "SAME")  # (batch, ⌈m/2⌉, ⌈n/2⌉, filters)
+                kernel = ops.concatenate([kernel, ops.transpose(mirror, [1, 0, 2, 3])], axis=3)
+                bias = ops.concatenate([bias, bias], axis=0)
+            maps = ops.conv(maps, kernel, padding="same", data_format="channels_last")
+            maps = ops.relu(ops.add(maps, bias)) * real
+            maps = ops.max_pool(maps, 2, 2, "same", "channels_last")  # (batch, ⌈m/2⌉, ⌈n/2⌉, maps)
             real = real[:, ::2, ::2]
 
-        cells = tf.reduce_sum(real, axis=[1, 2])
-        highest = tf.reduce_max(tf.where(real > 0, maps, maps.dtype.min), axis=[1, 2])
-        pools = [tf.where(cells > 0, highest, tf.zeros_like(highest))]
+        cells = ops.sum(real, axis=(1, 2))
+        # After a ReLU, padding's zeros cannot exceed a real cell.
+        highest = ops.max(maps if self.blocks else ops.where(real > 0, maps, -1e4), axis=(1, 2))
+        pools = [highest * ops.minimum(cells, 1)]
         if self.mean_pool:
-            pools.append(tf.reduce_sum(maps / tf.maximum(cells, 1)[:, None, None], axis=[1, 2]))
+            pools.append(ops.sum(maps / ops.maximum(cells, 1)[:, None, None], axis=(1, 2)))
         if self.symmetric:
             pools = [_unordered(pool, sided) for pool in pools]
-        return tf.concat(pools, axis=-1)
+        return ops.concatenate(pools, axis=-1)
 
     def compute_output_shape(self, cube_shape: Shape) -> Shape:
         maps = self.filters[-1] if self.filters else width_of(self, "cube", cube_shape)
@@ -99,6 +101,7 @@ def _swapped(channels: int, sided: int) -> list[int]:
     return [*range(first), *range(second, channels), *range(first, second)]
 
 
-def _unordered(pool: tf.Tensor, sided: int) -> tf.Tensor:
-    shared, first, second = tf.split(pool, [pool.shape[-1] - 2 * sided, sided, sided], axis=-1)
-    return tf.concat([shared, join_sides(first, second, symmetric=True)], axis=-1)
+def _unordered(pool: Tensor, sided: int) -> Tensor:
+    width = pool.shape[-1]
+    shared, first, second = ops.split(pool, [width - 2 * sided, width - sided], axis=-1)
+    return ops.concatenate([shared, join_sides(first, second, symmetric=True)], axis=-1)

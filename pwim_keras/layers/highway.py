@@ -3,9 +3,8 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
 
-from pwim_keras.layers.shapes import Shape, width_of
+from pwim_keras.layers.shapes import Shape, Tensor, width_of
 
 
 @keras.saving.register_keras_serializable("pwim_keras")
@@ -19,8 +18,8 @@ class Highway(keras.layers.Layer):
 
     Example:
 
-    >>> Highway()(np.ones((2, 8))).shape
-    TensorShape([2, 8])
+    >>> tuple(Highway()(np.ones((2, 8))).shape)
+    (2, 8)
     """
 
     def build(self, input_shape: Shape) -> None:
@@ -36,7 +35,7 @@ class Highway(keras.layers.Layer):
         self.transform.build(input_shape)
         self.gate.build(input_shape)
 
-    def call(self, inputs: tf.Tensor) -> tf.Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         return inputs + self.gate(inputs) * (self.transform(inputs) - inputs)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:

@@ -1,15 +1,13 @@
 """The auxiliary language-model objective."""
 
-from collections.abc import Callable
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
+from pwim_keras.layers import fast
 from pwim_keras.layers.bilstm import BiLSTM
-from pwim_keras.layers.shapes import Shape
-
-_LOGITS_AT_ONCE = 2**21
+from pwim_keras.layers.shapes import Shape, Tensor
 
 
 @keras.saving.register_keras_serializable("pwim_keras")
@@ -18,8 +16,7 @@ class LanguageModelLoss(keras.layers.Layer):
 
     With `m_t = tanh(W h_t)` in each direction, the forward half predicts the next word and the
     backward half the previous one, by softmax. Class 0 is the edge of the sentence, classes 1 to
-    `words` are those ids, and one more class stands for all higher ids. The softmax is exact, and
-    works on about two million logits at a time however large the vocabulary.
+    `words` are those ids, and one more class stands for all higher ids.
 
     Args:
         words: The highest id that is a class of its own.
@@ -34,8 +31,8 @@ class LanguageModelLoss(keras.layers.Layer):
     Example:
 
     >>> ids = np.array([[4, 2, 0]])
-    >>> LanguageModelLoss(words=9, units=4, dim=3)(np.ones((1, 3, 8)), ids, ids > 0).shape
-    TensorShape([2])
+    >>> tuple(LanguageModelLoss(9, units=4, dim=3)(np.ones((1, 3, 8)), ids, ids > 0).shape)
+    (2,)
     """
 
     def __init__(
@@ -63,23 +60,17 @@ class LanguageModelLoss(keras.layers.Layer):
             for name in ("forward", "backward")
         ]
 
-    def call(self, vectors: tf.Tensor, word_ids: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
-        classes = tf.minimum(tf.cast(word_ids, tf.int32), self.words + 1) * tf.cast(real, tf.int32)
-        classes = tf.pad(classes, [[0, 0], [1, 1]])
-        places = tf.where(real)
-        states = tf.split(tf.gather_nd(self.bilstm(vectors, real), places), 2, axis=-1)
+    def call(self, vectors: Tensor, word_ids: Tensor, real: Tensor) -> Tensor:
+        classes = ops.where(real, ops.minimum(ops.cast(word_ids, "int32"), self.words + 1), 0)
+        classes = ops.pad(classes, [[0, 0], [1, 1]])
+        states = ops.split(self.bilstm(vectors, real), 2, axis=-1)
         losses = [
-            _summed_cross_entropy(
-                tf.tanh(tf.matmul(half, projection)),
-                tf.convert_to_tensor(kernel),
-                tf.convert_to_tensor(bias),
-                tf.gather_nd(targets, places),
-            )
+            _real_cross_entropy(ops.tanh(ops.matmul(half, projection)), kernel, bias, targets, real)
             for half, targets, (projection, kernel, bias) in zip(
                 states, (classes[:, 2:], classes[:, :-2]), self.heads, strict=True
             )
         ]
-        return tf.stack(losses)
+        return ops.stack(losses)
 
     def compute_output_shape(self, vectors_shape: Shape) -> Shape:
         return (2,)
@@ -94,37 +85,13 @@ class LanguageModelLoss(keras.layers.Layer):
         }
 
 
-@tf.custom_gradient
-def _summed_cross_entropy(
-    hidden: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, targets: tf.Tensor
-) -> tuple[tf.Tensor, Callable]:
-    """Works out the gradient along with the loss, so that no chunk's logits have to be kept."""
-    rows = max(1, _LOGITS_AT_ONCE // kernel.shape[1])
+def _real_cross_entropy(
+    hidden: Tensor, kernel: Tensor, bias: Tensor, targets: Tensor, real: Tensor
+) -> Tensor:
+    if fast.available():
+        from pwim_keras.layers.fast.softmax import real_cross_entropy
 
-    def add_chunk(start: tf.Tensor, loss: tf.Tensor, *sums: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        chunk, wanted = hidden[start : start + rows], targets[start : start + rows]
-        # The fused cross-entropy op is several times slower on a CPU than a plain softmax.
-        shares = tf.nn.softmax(tf.nn.bias_add(tf.matmul(chunk, kernel), bias))
-        places = tf.stack([tf.range(tf.size(wanted)), wanted], axis=1)
-        right = tf.gather_nd(shares, places)
-        slope = tf.tensor_scatter_nd_update(shares, places, right - 1)
-        return (
-            start + rows,
-            loss - tf.reduce_sum(tf.math.log(right + 1e-30)),
-            tf.concat([sums[0], tf.matmul(slope, kernel, transpose_b=True)], axis=0),
-            sums[1] + tf.matmul(chunk, slope, transpose_a=True),
-            sums[2] + tf.reduce_sum(slope, axis=0),
-        )
-
-    scalar = tf.TensorShape([])
-    _, loss, *slopes = tf.while_loop(
-        lambda start, *_: start < tf.shape(hidden)[0],
-        add_chunk,
-        (0, 0.0, hidden[:0], tf.zeros_like(kernel), tf.zeros_like(bias)),
-        shape_invariants=(
-            *(scalar, scalar),
-            *(tf.TensorShape([None, kernel.shape[0]]), kernel.shape, bias.shape),
-        ),
-        parallel_iterations=1,
-    )
-    return loss, lambda upstream: (*(upstream * slope for slope in slopes), None)
+        return real_cross_entropy(hidden, kernel, bias, targets, real)
+    logits = ops.matmul(hidden, kernel) + bias
+    losses = ops.sparse_categorical_crossentropy(targets, logits, from_logits=True)
+    return ops.sum(ops.where(real, losses, 0))

@@ -3,9 +3,10 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
-from pwim_keras.layers.shapes import Shape
+from pwim_keras.layers.fast import rows_of
+from pwim_keras.layers.shapes import Shape, Tensor
 
 _DIGITS, _BASE = 3, 128
 
@@ -28,8 +29,8 @@ class OpenEmbedding(keras.layers.Layer):
 
     Example:
 
-    >>> OpenEmbedding(known=100, width=8)(np.array([[5, 123456]])).shape
-    TensorShape([1, 2, 8])
+    >>> tuple(OpenEmbedding(known=100, width=8)(np.array([[5, 123456]])).shape)
+    (1, 2, 8)
     """
 
     def __init__(
@@ -50,18 +51,18 @@ class OpenEmbedding(keras.layers.Layer):
         if self.fixed:
             self.fixed_embeddings = rows("fixed_embeddings", self.fixed, self.limit, False)
 
-    def call(self, ids: tf.Tensor) -> tf.Tensor:
-        ids = tf.cast(ids, tf.int32)
+    def call(self, ids: Tensor) -> Tensor:
+        ids = ops.cast(ids, "int32")
         past = ids - self.known
         vectors = sum(
-            tf.gather(self.digits.value, place * _BASE + past // _BASE**place % _BASE)
+            rows_of(self.digits, place * _BASE + past // _BASE**place % _BASE)
             for place in range(_DIGITS)
         )
         if self.fixed:
-            fixed = tf.gather(self.fixed_embeddings.value, past % self.fixed)
-            vectors = tf.where((past < self.fixed)[..., None], fixed, vectors)
-        known = tf.gather(self.embeddings.value, ids % self.known)
-        return tf.cast(tf.where((past < 0)[..., None], known, vectors), self.compute_dtype)
+            fixed = rows_of(self.fixed_embeddings, past % self.fixed)
+            vectors = ops.where((past < self.fixed)[..., None], fixed, vectors)
+        known = rows_of(self.embeddings, ids % self.known)
+        return ops.cast(ops.where((past < 0)[..., None], known, vectors), self.compute_dtype)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape, self.width)

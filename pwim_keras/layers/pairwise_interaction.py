@@ -3,9 +3,9 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
-from pwim_keras.layers.shapes import Shape, expect_axes, width_of
+from pwim_keras.layers.shapes import Shape, Tensor, expect_axes, widest_float, width_of
 
 _EPSILON = 1e-12
 
@@ -36,8 +36,8 @@ class PairwiseInteraction(keras.layers.Layer):
     Example:
 
     >>> a, b = np.ones((1, 2, 8)), np.ones((1, 3, 8))
-    >>> PairwiseInteraction()(a, b, np.ones((1, 2), bool), np.ones((1, 3), bool)).shape
-    TensorShape([1, 2, 3, 13])
+    >>> tuple(PairwiseInteraction()(a, b, np.ones((1, 2), bool), np.ones((1, 3), bool)).shape)
+    (1, 2, 3, 13)
     """
 
     SUM_COSINE, SUM_DISTANCE, ONES = 9, 10, 12
@@ -56,34 +56,32 @@ class PairwiseInteraction(keras.layers.Layer):
                 f"Received: {tuple(states_a_shape)} and {tuple(states_b_shape)}"
             )
 
-    def call(
-        self, states_a: tf.Tensor, states_b: tf.Tensor, real_a: tf.Tensor, real_b: tf.Tensor
-    ) -> tf.Tensor:
+    def call(self, states_a: Tensor, states_b: Tensor, real_a: Tensor, real_b: Tensor) -> Tensor:
         units = states_a.shape[-1] // 2
         # |a - b|² = |a|² + |b|² - 2 a·b needs no (m, n, width) tensor, but it cancels for equal
         # words, and the root of float32's error would make scores depend on the batch.
-        forward_a, backward_a = tf.split(tf.cast(states_a, tf.float64), 2, axis=-1)
-        forward_b, backward_b = tf.split(tf.cast(states_b, tf.float64), 2, axis=-1)
+        forward_a, backward_a = ops.split(ops.cast(states_a, widest_float()), 2, axis=-1)
+        forward_b, backward_b = ops.split(ops.cast(states_b, widest_float()), 2, axis=-1)
         forward, backward = _products(forward_a, forward_b), _products(backward_a, backward_b)
         joined = [one + other for one, other in zip(forward, backward, strict=True)]
         summed = _products(forward_a + backward_a, forward_b + backward_b)
-        real = tf.cast(real_a[:, :, None] & real_b[:, None, :], tf.float32)
+        real = ops.cast(real_a[:, :, None] & real_b[:, None, :], "float32")
         channels = [
             *self._measures(forward, real, units),
             *self._measures(backward, real, units),
             *self._measures(joined, real, 2 * units),
             *self._measures(summed, real, units),
         ]
-        return tf.transpose(tf.stack([*channels, real], axis=1), [0, 2, 3, 1])
+        return ops.transpose(ops.stack([*channels, real], axis=1), [0, 2, 3, 1])
 
-    def _measures(self, products: list[tf.Tensor], real: tf.Tensor, width: int) -> list[tf.Tensor]:
+    def _measures(self, products: list[Tensor], real: Tensor, width: int) -> list[Tensor]:
         dot, square_a, square_b = products
-        squared_distance = tf.cast(square_a + square_b - 2 * dot, tf.float32)
+        squared_distance = ops.cast(square_a + square_b - 2 * dot, "float32")
         # The root has no gradient at zero.
-        distance = tf.sqrt(tf.maximum(squared_distance, _EPSILON))
-        dot = tf.cast(dot, tf.float32) * real
-        inverse_a = tf.math.rsqrt(tf.cast(square_a, tf.float32) + _EPSILON)
-        inverse_b = tf.math.rsqrt(tf.cast(square_b, tf.float32) + _EPSILON)
+        distance = ops.sqrt(ops.maximum(squared_distance, _EPSILON))
+        dot = ops.cast(dot, "float32") * real
+        inverse_a = ops.rsqrt(ops.cast(square_a, "float32") + _EPSILON)
+        inverse_b = ops.rsqrt(ops.cast(square_b, "float32") + _EPSILON)
         factor = width**-0.5 if self.scale else 1.0
         return [dot * inverse_a * inverse_b, distance * (real * -factor), dot * factor]
 
@@ -94,10 +92,10 @@ class PairwiseInteraction(keras.layers.Layer):
         return {**super().get_config(), "scale": self.scale}
 
 
-def _products(a: tf.Tensor, b: tf.Tensor) -> list[tf.Tensor]:
+def _products(a: Tensor, b: Tensor) -> list[Tensor]:
     """a·b, |a|² and |b|², shaped to broadcast over `(batch, m, n)`."""
     return [
-        tf.matmul(a, b, transpose_b=True),
-        tf.reduce_sum(tf.square(a), axis=-1)[:, :, None],
-        tf.reduce_sum(tf.square(b), axis=-1)[:, None, :],
+        ops.matmul(a, ops.transpose(b, [0, 2, 1])),
+        ops.sum(ops.square(a), axis=-1)[:, :, None],
+        ops.sum(ops.square(b), axis=-1)[:, None, :],
     ]

@@ -1,8 +1,11 @@
 """Shape checks that say what arrived."""
 
+from typing import Any
+
 import keras
 
 Shape = tuple[int | None, ...]
+Tensor = Any  # of whichever backend Keras runs on
 
 
 def expect_axes(layer: keras.layers.Layer, argument: str, shape: Shape, *axes: str) -> None:
@@ -20,3 +23,8 @@ def width_of(layer: keras.layers.Layer, argument: str, shape: Shape) -> int:
             f"Received: {tuple(shape)}"
         )
     return shape[-1]
+
+
+def widest_float() -> str:
+    """JAX has no float64 unless it is started with it."""
+    return "float32" if keras.config.backend() == "jax" else "float64"

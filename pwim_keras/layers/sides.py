@@ -1,8 +1,10 @@
 """Joining what is known about each of the two sentences."""
 
-import tensorflow as tf
+from keras import ops
+
+from pwim_keras.layers.shapes import Tensor
 
 
-def join_sides(a: tf.Tensor, b: tf.Tensor, symmetric: bool) -> tf.Tensor:
+def join_sides(a: Tensor, b: Tensor, symmetric: bool) -> Tensor:
     """`[a, b]`, or the larger and the smaller of each, which a swap does not change."""
-    return tf.concat([tf.maximum(a, b), tf.minimum(a, b)] if symmetric else [a, b], axis=-1)
+    return ops.concatenate([ops.maximum(a, b), ops.minimum(a, b)] if symmetric else [a, b], -1)

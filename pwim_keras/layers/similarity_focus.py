@@ -3,14 +3,14 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 from pwim_keras.layers.pairwise_interaction import PairwiseInteraction
-from pwim_keras.layers.shapes import Shape
+from pwim_keras.layers.shapes import Shape, Tensor
 
 # Values that are equal but for rounding, as in a run of one repeated word, should tie.
 _GRID = 2.0**14
-_STRUCK = -1e30
+_STRUCK = -(2**30)
 
 
 @keras.saving.register_keras_serializable("pwim_keras")
@@ -42,46 +42,39 @@ class SimilarityFocus(keras.layers.Layer):
                 f"Received: {tuple(input_shape)}"
             )
 
-    def call(self, cube: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        fixed = tf.stop_gradient(cube)
-        real = fixed[..., PairwiseInteraction.ONES] > 0
+    def call(self, cube: Tensor) -> tuple[Tensor, Tensor]:
+        real = cube[..., PairwiseInteraction.ONES] > 0
         passes = [
-            tf.where(real, tf.round(fixed[..., channel] * _GRID), _STRUCK)
-            for channel in (PairwiseInteraction.SUM_COSINE, PairwiseInteraction.SUM_DISTANCE)
+            cube[..., PairwiseInteraction.SUM_COSINE],
+            cube[..., PairwiseInteraction.SUM_DISTANCE],
         ]
-        aligned = tf.maximum(*tf.split(_greedy(tf.concat(passes, axis=0)), 2))
-        aligned = tf.stop_gradient(aligned)
-        floor = tf.constant([0.1] * 12 + [1.0])
-        return cube * tf.maximum(aligned[..., None], floor), aligned
+        taken = greedy(ops.concatenate(passes, axis=0), ops.concatenate([real, real], axis=0))
+        aligned = ops.maximum(*ops.split(taken, 2))
+        floor = ops.convert_to_tensor([0.1] * 12 + [1.0])
+        return cube * ops.maximum(aligned[..., None], floor), aligned
 
     def compute_output_shape(self, input_shape: Shape) -> tuple[Shape, Shape]:
         return input_shape, input_shape[:-1]
 
 
-def _greedy(scores: tf.Tensor) -> tf.Tensor:
-    """The greedy matching, without a sort or a loop over cells.
+def greedy(scores: Tensor, real: Tensor) -> Tensor:
+    """1 on the cells of the greedy matching, found without a sort or a loop over cells.
 
     A cell that leads both its row and its column would be taken by the greedy order too. Each
     round takes all such cells and strikes out their rows and columns.
     """
-    m, n = tf.shape(scores)[1], tf.shape(scores)[2]
-    # Each cell's place in the tie order goes in the low digits, so that no two cells are equal.
-    place = tf.cast(tf.reshape(tf.range(m * n), [m, n]), tf.float64)
-    keys = tf.cast(scores, tf.float64) * tf.cast(m * n, tf.float64) - place
-    struck = tf.constant(_STRUCK, tf.float64)
-    keys = tf.where(scores > _STRUCK, keys, struck)  # NaN is struck too
+    keys = ops.round(ops.stop_gradient(scores) * _GRID)
+    keys = ops.cast(ops.where(real & (keys > _STRUCK), keys, _STRUCK), "int32")  # NaN is struck too
+    rows, columns = (ops.arange(ops.shape(keys)[axis], dtype="int32") for axis in (1, 2))
 
-    def one_round(keys: tf.Tensor, taken: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        row_best = tf.reduce_max(keys, axis=2, keepdims=True)
-        column_best = tf.reduce_max(keys, axis=1, keepdims=True)
-        new = (keys >= tf.maximum(row_best, column_best)) & (keys > struck)
-        used = tf.reduce_any(new, axis=2, keepdims=True) | tf.reduce_any(new, axis=1, keepdims=True)
-        return tf.where(used, struck, keys), taken | new
+    def one_round(keys: Tensor, taken: Tensor) -> tuple[Tensor, Tensor]:
+        # Of equal cells, argmax gives the first.
+        leads_row = ops.equal(ops.argmax(keys, axis=2)[:, :, None], columns)
+        leads_column = ops.equal(ops.argmax(keys, axis=1)[:, None, :], rows[:, None])
+        new = leads_row & leads_column & (keys > _STRUCK)
+        used = ops.any(new, axis=2, keepdims=True) | ops.any(new, axis=1, keepdims=True)
+        return ops.where(used, _STRUCK, keys), taken | new
 
-    _, taken = tf.while_loop(
-        lambda keys, _: tf.reduce_max(keys) > struck,
-        one_round,
-        (keys, tf.zeros_like(keys, tf.bool)),
-        shape_invariants=(tf.TensorShape([None] * 3),) * 2,
-    )
-    return tf.cast(taken, tf.float32)
+    start = (keys, ops.zeros_like(real))
+    _, taken = ops.while_loop(lambda keys, _: ops.max(keys) > _STRUCK, one_round, start)
+    return ops.cast(taken, "float32")

@@ -1,163 +1,188 @@
-"""A configuration becomes functional models. Read from `build_network` down, as in the paper."""
+"""The stages joined into one Keras model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import keras
-import numpy as np
+import tensorflow as tf
 from keras import KerasTensor, ops
 
-from pwim_keras import layers
 from pwim_keras.config import Config
+from pwim_keras.data.given import as_pairs
 from pwim_keras.data.task import Task
-from pwim_keras.layers.extensions.common_words import CommonWords
+from pwim_keras.layers.extensions.distinct_words import DistinctWords
+from pwim_keras.layers.extensions.with_language_model import WithLanguageModel
 from pwim_keras.layers.extensions.word_disguise import WordDisguise
-from pwim_keras.models.comparer import build_comparer
-from pwim_keras.models.members import joined, parts, suffixes
-from pwim_keras.runs.vocabulary import FIRST_NGRAM, Vocabulary
-from pwim_keras.text.preprocessor import SPELLING_WIDTH
+from pwim_keras.models import stages
+from pwim_keras.models.dataset import dataset
+from pwim_keras.models.ensemble import members_of
+from pwim_keras.models.losses import PairLoss
+from pwim_keras.models.pwim import both
+from pwim_keras.models.registered import by_name
+from pwim_keras.models.start import set_first_weights
+from pwim_keras.models.survey import survey_text
+from pwim_keras.runs.vocabulary import Vocabulary
+from pwim_keras.text.overlap import IDF
+from pwim_keras.text.preprocessor import Preprocessor, input_shapes, restored, stored
 
 
-@dataclass(frozen=True)
-class Network:
-    """The whole model, and the three stages that scoring runs one at a time.
+@keras.saving.register_keras_serializable("pwim_keras")
+class PWIM(keras.Model):
+    """The Pairwise Word Interaction Model: a functional model that carries its preprocessor.
 
-    In an ensemble, the members' vectors and states lie side by side, `logits` is the mean of
-    `member_logits`, and `aligned` and `cosine` are the first member's.
+    Get one from `PWIM.for_pairs`, `Matcher.model` or `keras.saving.load_model`. Its output is each
+    pair's probabilities, `(batch, task.outputs)`, before any calibration. `dataset` and
+    `preprocessor` make its inputs. Each has the pairs on its first axis, and a model takes only
+    those that its settings need:
 
-    Attributes:
-        words: A table of distinct words to their vectors.
-        context: Those vectors in a sentence, and its mask, to the shared BiLSTM's states.
-        comparer: Two encoded sentences to `logits`, `aligned` and `cosine`.
-        model: The preprocessor's output to `logits` and, if it was built for training with a
-            language model, `lm_loss`. It shares its layers with the stages.
+    | Input, for each text as `_a` and `_b` | Shape | Is |
+    |---|---|---|
+    | `tokens` | `(batch, time)` | Equal for equal words of a batch; 0 on padding |
+    | `word_ids` | `(batch, time)` | Ids in the vocabulary, or hashes past it |
+    | `ngrams` | `(batch, time, any)` | Ids of each word's character n-grams |
+    | `evidence` | `(batch, time, any)` | How the other text matches each word, and its kind |
+    | `terms` | `(batch, time, any)` | Hashed terms, for a model trained on categories |
+    | `pieces`, `piece_words` | `(batch, any)` | A backbone's word pieces, and their words |
+
+    | Input for the pair | Shape | Is |
+    |---|---|---|
+    | `matches` | `(batch, m, n, any)` | Equal words, like spellings, near numbers, one field |
+    | `coverage` | `(batch, 2, any)` | `evidence`, summed up over each text |
+    | `is_copy` | `(batch, 1)` | 1 if the two texts have the same tokens |
+
+    Example:
+
+    >>> model = PWIM.for_pairs(pairs)  # doctest: +SKIP
+    >>> model.compile(optimizer="adam")  # doctest: +SKIP
+    >>> model.fit(model.dataset(pairs), epochs=2)  # doctest: +SKIP
+    >>> model.predict(model.dataset(other))  # doctest: +SKIP
     """
 
-    words: keras.Model
-    context: keras.Model
-    comparer: keras.Model
-    model: keras.Model
+    def __init__(
+        self, config: Config, vocabulary: Vocabulary, task: Task, name: str = "pwim"
+    ) -> None:
+        with _precision(config.mixed_precision):
+            inputs, outputs = _graph(config, vocabulary, task)
+        logits = outputs["logits"]
+        if "lm_loss" in outputs:
+            add_loss = WithLanguageModel(config.lm_weight, name="with_language_model")
+            logits = add_loss(logits, outputs["lm_loss"], outputs["words"])
+        probabilities = keras.layers.Activation("softmax", dtype="float32", name="probabilities")
+        super().__init__(inputs=inputs, outputs=probabilities(logits), name=name)
+        self.config, self.vocabulary, self.task = config, vocabulary, task
+        self.__dict__["_inner"] = (
+            inputs,
+            outputs,
+        )  # past Keras's tracking, which would save it again
 
-    def get_weights(self) -> dict[str, np.ndarray]:
-        return {weight.path: weight.numpy() for weight in self.model.weights}
+    @classmethod
+    def for_pairs(
+        cls, pairs: Any, config: Config | str | Path | None = None, **settings: Any
+    ) -> "PWIM":
+        """An untrained model with the vocabulary of `pairs`, and its linear path fitted to them.
 
-    def set_weights(self, arrays: Mapping[str, np.ndarray]) -> None:
-        assign_weights(self.model, arrays)
-
-
-def assign_weights(model: keras.Model, arrays: Mapping[str, np.ndarray]) -> None:
-    """Raises KeyError or ValueError if `arrays` belong to another model."""
-    for weight in model.weights:
-        weight.assign(arrays[weight.path])
-
-
-def build_network(
-    config: Config, vocabulary: Vocabulary, task: Task, *, training: bool = False
-) -> Network:
-    with _precision(config.mixed_precision if training else "off"):
-        words = _word_encoder(config, vocabulary)
-        context = _context(config, vector_width=words.output.shape[-1])
-        comparer = build_comparer(config, task, vector_width=words.output.shape[-1])
-        language_model = layers.LanguageModelLoss(
-            min(config.lm_words, vocabulary.common),
-            config.lm_units,
-            config.lm_dim,
-            config.lm_projection == "fixed",
-            name="language_model",
+        Args:
+            pairs: `Pairs`, or anything that `read_pairs` takes.
+            config: A `Config`, or the path of a TOML file.
+            **settings: Fields of `Config`. `encoder` may be a registered layer.
+        """
+        pairs, chosen = (
+            as_pairs(pairs),
+            Config.load(None, config, **by_name(settings)).for_vectors(),
         )
-        with_lm = training and config.lm_weight > 0
+        survey = survey_text(chosen, pairs)
+        keras.utils.set_random_seed(chosen.seed)
+        model = cls(chosen, survey.vocabulary, pairs.task)
+        set_first_weights(model, survey, pairs)
+        return model
 
-        inputs = {name: _input(name) for name in words.input}
-        vectors = disguised = words(dict(inputs))  # (words, width): each distinct word, once
-        if with_lm:
-            inputs.setdefault("word_ids", _input("word_ids"))
-        if config.lexical:
-            inputs |= {name: _input(name) for name in ("spelling", "facts")}
-            disguised = WordDisguise(config.word_disguise)(vectors, inputs["facts"])
+    @cached_property
+    def preprocessor(self) -> Preprocessor:
+        """The layer from two vectors of raw strings to this model's inputs."""
+        return Preprocessor(self.config, self.vocabulary, name="preprocessor")
 
-        sentences, lm_losses = {}, []
-        for side in "ab":
-            tokens = inputs[f"tokens_{side}"] = _input(f"tokens_{side}")  # rows of the table
-            real = ops.greater(tokens, 0)
-            sentence = ops.take(disguised, tokens, axis=0)  # (batch, time, width)
-            dropped = keras.layers.Dropout(config.word_dropout, (None, None, 1))(sentence)
-            sentences[f"tokens_{side}"] = tokens
-            sentences[f"states_{side}"] = context([dropped, real])  # (batch, time, 2 * units)
-            if config.lexical:
-                sentences[f"vectors_{side}"] = sentence
-                for name in ("spelling", "facts"):
-                    sentences[f"{name}_{side}"] = ops.take(inputs[name], tokens, axis=0)
-            if with_lm:
-                own = [ops.take(table, tokens, axis=0) for table in (vectors, inputs["word_ids"])]
-                lm_losses.append(language_model(*own, real))
+    def dataset(self, pairs: Any, batch_size: int | None = None) -> tf.data.Dataset:
+        """Batches of inputs and targets, in order. `fit` draws its own order for each epoch.
 
-        compared = comparer(sentences)
-        outputs = {name: compared[name] for name in ("logits", "member_logits")}
-        if with_lm:
-            outputs["lm_loss"] = ops.add(*lm_losses)
-        return Network(words, context, comparer, keras.Model(inputs, outputs, name="pwim"))
+        Args:
+            pairs: `Pairs`, anything that `read_pairs` takes, or with no labels, a tuple of two
+                lists of texts.
+            batch_size: By default the configuration's.
+        """
+        return dataset(self, pairs, batch_size or self.config.batch_size)
 
+    def compile(
+        self, optimizer: Any = "rmsprop", loss: Any = None, *args: Any, **kwargs: Any
+    ) -> None:
+        """Keras's own, but without a `loss` it uses the configuration's."""
+        loss = PairLoss.of(self.config, self.task) if loss is None else loss
+        super().compile(optimizer, loss, *args, **kwargs)
 
-def _word_encoder(config: Config, vocabulary: Vocabulary) -> keras.Model:
-    source = "word_ids" if config.encoder == "word" else "ngrams"
-    inputs, members = {source: _input(source)}, []
-    for suffix in suffixes(config):
-        vectors = _encoder_layer(config, vocabulary, suffix)(inputs[source])
-        if config.project:
-            vectors = keras.layers.Dense(config.word_dim, name=f"projection{suffix}")(vectors)
-        if config.common_words and source == "ngrams":
-            common = min(config.common_words, vocabulary.common)
-            table = CommonWords(common, vectors.shape[-1], name=f"common_words{suffix}")
-            vectors += table(inputs.setdefault("word_ids", _input("word_ids")))
-        if config.project:
-            vectors = keras.layers.LayerNormalization(name=f"word_norm{suffix}")(vectors)
-        members.append(vectors)
-    words = keras.Model(inputs, joined(members), name="words")
-    if not config.train_encoder:
-        words.trainable = False
-    return words
+    def fit(self, x: Any = None, *args: Any, shuffle: bool = True, **kwargs: Any) -> Any:
+        """Keras's own, which cannot shuffle a dataset. One from `dataset` knows how."""
+        if hasattr(x, "shuffled"):
+            x, shuffle = x.shuffled() if shuffle else x, False
+        return super().fit(x, *args, shuffle=shuffle, **kwargs)
+
+    def with_inner_outputs(self) -> keras.Model:
+        """The same layers, giving the comparer's outputs, and `lm_loss` with its count of `words`."""
+        return keras.Model(*self.__dict__["_inner"], name=f"{self.name}_inner")
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "task": asdict(self.task),
+            **stored(self.config, self.vocabulary),
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "PWIM":
+        task = Task(**{**config["task"], "classes": tuple(config["task"]["classes"])})
+        return cls(*restored(config), task, name=config["name"])
 
 
-def _encoder_layer(config: Config, vocabulary: Vocabulary, suffix: str) -> keras.layers.Layer:
-    ngrams = FIRST_NGRAM + len(vocabulary.ngrams)
-    if config.encoder == "cnn":
-        return layers.CharCNN(
-            ngrams,
-            config.char_dim,
-            config.cnn_filters,
-            config.spread_words,
-            name=f"char_cnn{suffix}",
+def _graph(
+    config: Config, vocabulary: Vocabulary, task: Task
+) -> tuple[dict[str, KerasTensor], dict[str, KerasTensor]]:
+    members, shapes = members_of(config, vocabulary, task), input_shapes(vocabulary)
+    words = stages.words_stage(members, shapes)
+    shapes["vectors"] = (None, words.output.shape[-1]), "float32"
+    context = stages.context_stage(members, shapes)
+    shapes["states"] = (None, context.output.shape[-1]), "float32"
+    comparer, language_model = stages.compare_stage(members, shapes), members[0].language_model()
+
+    inputs = stages.Inputs(shapes)
+    columns = {name: both(inputs, name) for name in ("tokens", *words.input)}
+    if config.lexical:
+        name, channel = ("evidence", IDF) if config.reads_overlap else ("idf_and_digit", 0)
+        columns["idf"] = [side[..., channel] for side in both(inputs, name)]
+    table, rows = DistinctWords(name="distinct_words")(both(inputs, "tokens"), columns)
+    vectors = disguised = words({name: table[name] for name in words.input})  # (words, width)
+    if config.lexical:
+        disguised = WordDisguise(config.word_disguise)(vectors, table["idf"], table["tokens"])
+
+    known, lm_losses, counts = {}, [], []
+    for side, own in zip("ab", rows, strict=True):
+        known[f"vectors_{side}"] = ops.take(disguised, own, axis=0)  # (batch, time, width)
+        dropped = keras.layers.Dropout(config.word_dropout, (None, None, 1))(
+            known[f"vectors_{side}"]
         )
-    if config.encoder == "c2w":
-        sizes = (config.char_dim, config.c2w_units, config.word_dim, config.spread_words)
-        return layers.C2W(ngrams, *sizes, name=f"c2w{suffix}")
-    return layers.OpenEmbedding(
-        len(vocabulary.words) + 1,
-        config.word_dim,
-        fixed=len(vocabulary.vector_words),
-        limit=0.05,
-        trainable=config.update_vectors,
-        name=f"word_table{suffix}",
+        text = {name: inputs[f"{name}_{side}"] for name in context.input if name != "vectors"}
+        known[f"states_{side}"] = context({**text, "vectors": dropped})
+        if config.lm_weight:
+            real, ids = inputs[f"tokens_{side}"] > 0, inputs[f"word_ids_{side}"]
+            lm_losses.append(language_model(ops.take(vectors, own, axis=0), ids, real))
+            counts.append(ops.sum(ops.cast(real, "float32")))
+    outputs = comparer(
+        {name: known[name] if name in known else inputs[name] for name in comparer.input}
     )
-
-
-def _context(config: Config, vector_width: int) -> keras.Model:
-    vectors, real = keras.Input((None, vector_width)), keras.Input((None,), dtype="bool")
-    states = [
-        layers.BiLSTM(config.context_units, forget_bias=0.0, name=f"context{suffix}")(own, real)
-        for suffix, own in zip(suffixes(config), parts(vectors, config), strict=True)
-    ]
-    return keras.Model([vectors, real], joined(states), name="contexts")
-
-
-def _input(name: str) -> KerasTensor:
-    shape, dtype = {
-        "word_ids": ((), "int32"),
-        "spelling": ((SPELLING_WIDTH,), "float32"),
-        "facts": ((2,), "float32"),
-    }.get(name, ((None,), "int32"))
-    return keras.Input(shape, dtype=dtype, name=name)
+    if lm_losses:
+        outputs = {**outputs, "lm_loss": ops.add(*lm_losses), "words": ops.add(*counts)}
+    return dict(inputs), outputs
 
 
 @contextmanager

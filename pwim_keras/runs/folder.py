@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,13 +18,15 @@ from pwim_keras.config import Config
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.decision import Decision
+from pwim_keras.runs.migrations import migrated
 from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.version import __version__
+from pwim_keras.wording import option
 
-FORMAT = 1
+FORMAT = 2
 RECORD, CONFIG, VOCABULARY = "run.json", "config.toml", "vocabulary.json"
 WEIGHTS, CHECKPOINT, TENSORBOARD = "weights.npz", "checkpoint.npz", "tensorboard"
-REPORT, CARD = "report.html", "model_card.md"
+REPORT, CARD, SEEN, FOLDS = "report.html", "model_card.md", "seen.npz", "folds"
 
 _VOCABULARY = TypeAdapter(Vocabulary)
 
@@ -35,6 +38,13 @@ class Record(BaseModel):
         data: A fingerprint of each input, by its role.
         history: For each epoch, its losses and its dev figures.
         metrics: Once finished: figures by split, then by system.
+        objective: The dev figure that chooses the epoch.
+        thresholds: Where the run has them, those for `link` and `dedupe` ("candidates"), and for
+            answering "none of these" ("abstain").
+        best_only: Its labels seldom give a left row more than one match.
+        guessed: Its dev labels are guesses, so its figures and thresholds are estimates.
+        left_out: Pairs that the dev split had to drop.
+        failure: Why its training stopped for good.
     """
 
     model_config = ConfigDict(extra="forbid")
@@ -50,6 +60,12 @@ class Record(BaseModel):
     threshold: float | None = None
     history: list[dict[str, Any]] = []
     metrics: dict[str, dict[str, dict[str, Any]]] = {}
+    objective: str
+    thresholds: dict[str, float] = {}
+    best_only: bool = False
+    guessed: bool = False
+    left_out: int = 0
+    failure: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,13 +78,32 @@ class Run:
     weights: dict[str, np.ndarray]
     decision: Decision
 
+    @property
+    def warning(self) -> str | None:
+        """Why its scores should not be trusted yet, if so."""
+        if self.record.finished:
+            return None
+        state = "failed in training" if self.record.failure else "has not finished training"
+        cause = f" ({self.record.failure})" if self.record.failure else ""
+        return f"{self.path} {state}{cause}. This is its best model so far."
+
+    @property
+    def parameters(self) -> int:
+        return scoring_parameters(self.weights)
+
+
+def scoring_parameters(weights: Mapping[str, Any]) -> int:
+    """How many numbers scoring uses: all but the language model's."""
+    used = (array for name, array in weights.items() if not name.startswith("language_model"))
+    return sum(math.prod(array.shape) for array in used)
+
 
 def open_run(path: str | Path) -> Run:
     path = Path(path)
     record = read_record(path)
     if not record.finished and not (path / WEIGHTS).exists():
         raise InputError(
-            f"{path} has no model yet. If its training has stopped, run it again with --resume."
+            f"{path} has no model yet. If its training has stopped, run it again with {option('resume', True)}."
         )
     with reading(path / VOCABULARY):
         stored = (path / VOCABULARY).read_bytes()
@@ -87,7 +122,7 @@ def open_run(path: str | Path) -> Run:
 
 def read_record(path: Path) -> Record:
     if not path.exists():
-        raise InputError(f"there is no run at {path}. `pwim fit --out {path}` makes one.")
+        raise InputError(f"there is no run at {path}. `pwim fit` makes one.")
     if not (path / RECORD).is_file():
         raise InputError(
             f"{path} is not a run folder: it has no {RECORD}. Give a folder that `pwim fit` wrote."
@@ -95,7 +130,7 @@ def read_record(path: Path) -> Record:
     with reading(path / RECORD):
         stored = json.loads((path / RECORD).read_bytes())
         if stored["format"] <= FORMAT:
-            return Record.model_validate(stored)
+            return Record.model_validate(migrated(stored))
     raise InputError(
         f"{path} has run format {stored['format']}, but pwim-keras {__version__} reads up to "
         f"format {FORMAT}. Upgrade pwim-keras."

@@ -2,10 +2,25 @@
 
 from dataclasses import dataclass
 
+from pwim_keras.data.records import Field
+
 # N-gram ids: 0 pads, then the marks at a word's two ends, then the known n-grams.
 WORD_START, WORD_END, FIRST_NGRAM = 1, 2, 3
 # An unseen n-gram or word gets one of this many ids past the known ones, by its hash.
 UNSEEN_IDS = 2**21
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """A pretrained transformer, less its weights.
+
+    Attributes:
+        sizes: The arguments of keras-hub's `BertBackbone`.
+        pieces: Its word pieces, in the order of their ids.
+    """
+
+    sizes: dict[str, int]
+    pieces: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -20,6 +35,8 @@ class Vocabulary:
         common: How many of the first words are in at least four texts.
         ngrams: Character n-grams that have an embedding of their own.
         vector_words: Words that only a file of pretrained vectors had. Their ids follow `words`.
+        fields: Of a model of records.
+        categories: How many there were, if the model has a classifier of them.
     """
 
     words: tuple[str, ...]
@@ -28,3 +45,6 @@ class Vocabulary:
     common: int
     ngrams: tuple[str, ...] = ()
     vector_words: tuple[str, ...] = ()
+    fields: tuple[Field, ...] = ()
+    categories: int = 0
+    backbone: Backbone | None = None

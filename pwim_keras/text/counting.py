@@ -39,17 +39,17 @@ class TextCounts:
 
 
 def count_texts(
-    texts: Sequence[str], max_tokens: int, topics: np.ndarray | None = None
+    texts: Sequence[str], config: Config, topics: np.ndarray | None = None, fields: int = 0
 ) -> TextCounts:
     """`topics` numbers each text's topic from 0. By default each distinct text is its own."""
     positions: dict[str, int] = {}
     rows = np.fromiter((positions.setdefault(text, len(positions)) for text in texts), np.int64)
     topics = rows if topics is None else topics
-    tokenizer = Tokenizer(max_tokens)
+    tokenizer = Tokenizer(config.max_tokens, config.edition, fields)
     ids: dict[bytes, int] = {}
     lengths, cuts, columns = [], [], []
     for chunk in _chunks(list(positions)):
-        tokens, cut = tokenizer(tokenizer.to_tensor(chunk))
+        tokens, _, cut = tokenizer(tokenizer.to_tensor(chunk))
         lengths.append(tokens.row_lengths().numpy())
         cuts.append(cut.numpy())
         words, places = tf.unique(tokens.flat_values)

@@ -1,15 +1,30 @@
 """The only tokenizer."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
 import tensorflow_text as tf_text
 
-from pwim_keras.data.token_rules import DEFAULT_MAX_TOKENS, TOKEN, UNSPACED_CHARACTER
+from pwim_keras.data.records import BETWEEN_FIELDS
+from pwim_keras.data.token_rules import (
+    APOSTROPHES,
+    DEFAULT_MAX_TOKENS,
+    RESPELLINGS,
+    TOKEN,
+    UNSPACED_CHARACTER,
+)
 
 _BYTES_PER_TOKEN = 64
+
+
+class Tokens(NamedTuple):
+    """Ragged `tokens`, `(texts, None)`; the `fields` of all of them, end to end; each text's `cut`."""
+
+    tokens: tf.RaggedTensor
+    fields: tf.Tensor
+    cut: tf.Tensor
 
 
 @keras.saving.register_keras_serializable("pwim_keras")
@@ -23,32 +38,72 @@ class Tokenizer(keras.layers.Layer):
     Args:
         max_tokens: Tokens past this many are dropped, and so are bytes past 64 times as many,
             which bounds the work that one string can cause.
+        edition: 1 leaves out `RESPELLINGS`.
+        fields: The number of fields of a record. They share `max_tokens` evenly, each giving up
+            what it does not need, and their punctuation is dropped. A plain text is the first.
 
     Input: strings, `(batch,)`.
-    Output: ragged tokens, `(batch, None)`, and whether each text was cut, `(batch,)`.
+    Output: `Tokens`.
 
     Example:
 
-    >>> tokens, cut = Tokenizer()(tf.constant(["Can't log in!! #help"]))
-    >>> tokens.to_list()
+    >>> Tokenizer()(tf.constant(["Can't log in!! #help"])).tokens.to_list()
     [[b"can't", b'log', b'in', b'!!', b'#help']]
     """
 
-    def __init__(self, max_tokens: int = DEFAULT_MAX_TOKENS, **kwargs: Any) -> None:
+    def __init__(
+        self, max_tokens: int = DEFAULT_MAX_TOKENS, edition: int = 2, fields: int = 0, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
-        self.max_tokens = max_tokens
+        self.max_tokens, self.edition, self.fields = max_tokens, edition, fields
         self.max_bytes = max_tokens * _BYTES_PER_TOKEN
 
-    def call(self, texts: tf.Tensor) -> tuple[tf.RaggedTensor, tf.Tensor]:
+    def call(self, texts: tf.Tensor) -> Tokens:
+        parts = max(self.fields, 1)
+        if parts > 1:
+            texts = tf.strings.split(texts, BETWEEN_FIELDS, maxsplit=parts - 1)
+            texts = tf.reshape(texts.to_tensor(shape=[None, parts]), [-1])
+        texts, too_long = self._normalised(texts)
+        texts = tf.strings.regex_replace(texts, TOKEN, r" \0 ")
+        if self.fields:
+            texts = tf.strings.regex_replace(texts, r" \p{P}+ ", " ")
+        found = tf.raw_ops.StringSplitV2(input=texts, sep="")
+        part, place = tf.unstack(tf.cast(found.indices, tf.int32), num=2, axis=1)
+        lengths = tf.math.unsorted_segment_sum(tf.ones_like(part), part, tf.size(texts))
+        lengths = tf.reshape(lengths, [-1, parts])
+        allowed = self._allowed(lengths)
+        kept = tf.where(place < tf.gather(tf.reshape(allowed, [-1]), part))[:, 0]
+        tokens = tf.RaggedTensor.from_row_lengths(
+            tf.gather(found.values, kept), tf.reduce_sum(allowed, axis=1), validate=False
+        )
+        cut = tf.reduce_any(tf.reshape(too_long, [-1, parts]) | (allowed < lengths), axis=1)
+        return Tokens(tokens, tf.gather(part, kept) % parts, cut)
+
+    def _normalised(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         texts, too_long = self._clip(texts)
+        if self.edition > 1:
+            texts = tf.strings.regex_replace(texts, APOSTROPHES, "'")
         # Clipped twice, because one character can normalise to eighteen.
         texts, grew_too_long = self._clip(tf_text.case_fold_utf8(texts))
-        texts = tf.strings.regex_replace(texts, r"[\p{Z}\p{Cc}]+", " ")
-        texts = tf.strings.regex_replace(texts, "[‘’ʼ]", "'")
-        texts = tf.strings.regex_replace(texts, UNSPACED_CHARACTER, r" \0 ")
-        tokens = tf.strings.split(tf.strings.regex_replace(texts, TOKEN, r" \0 "))
-        cut = too_long | grew_too_long | (tokens.row_lengths() > self.max_tokens)
-        return tokens[:, : self.max_tokens], cut
+        # Spaces and controls of ASCII are dealt with already, and most texts have nothing else.
+        rows = tf.where(~tf.strings.regex_full_match(texts, "[ -~]*"))
+        some = tf.gather_nd(texts, rows)
+        for pattern, replacement in (
+            (r"[\p{Z}\p{Cc}]+", " "),
+            ("[‘’ʼ]", "'"),
+            *(RESPELLINGS if self.edition > 1 else ()),
+            (UNSPACED_CHARACTER, r" \0 "),
+        ):
+            some = tf.strings.regex_replace(some, pattern, replacement)
+        return tf.tensor_scatter_nd_update(texts, rows, some), too_long | grew_too_long
+
+    def _allowed(self, lengths: tf.Tensor) -> tf.Tensor:
+        """How many tokens of each field are read: all of them, up to the highest cap that fits."""
+        if self.fields < 2:
+            return tf.minimum(lengths, self.max_tokens)
+        totals = tf.reduce_sum(tf.minimum(lengths[..., None], tf.range(self.max_tokens) + 1), 1)
+        cap = tf.reduce_sum(tf.cast(totals <= self.max_tokens, tf.int32), axis=1, keepdims=True)
+        return tf.minimum(lengths, cap)
 
     def _clip(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         valid = tf.strings.unicode_transcode(
@@ -62,16 +117,17 @@ class Tokenizer(keras.layers.Layer):
 
     def to_tensor(self, texts: Iterable[str]) -> tf.Tensor:
         """Python strings as a tensor, without the bytes that `call` would not look at."""
-        return tf.constant(
-            [text[: self.max_bytes + 1].encode("utf-8", "surrogatepass") for text in texts],
-            tf.string,
-        )
+        limit = self.max_bytes + 1
 
-    def compute_output_spec(self, texts: Any) -> tuple[Any, Any]:
-        return (
-            keras.KerasTensor((texts.shape[0], None), "string", ragged=True),
-            keras.KerasTensor(texts.shape, "bool"),
-        )
+        def short(text: str) -> str:
+            if self.fields < 2:
+                return text[:limit]
+            parts = text.split(BETWEEN_FIELDS, self.fields - 1)
+            return BETWEEN_FIELDS.join(part[:limit] for part in parts)
+
+        shortened = (short(text) if len(text) > limit else text for text in texts)
+        return tf.constant([text.encode("utf-8", "surrogatepass") for text in shortened], tf.string)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "max_tokens": self.max_tokens}
+        own = {name: getattr(self, name) for name in ("max_tokens", "edition", "fields")}
+        return {**super().get_config(), **own}

@@ -7,14 +7,14 @@ from tensorboard.plugins.hparams import api as hparams
 from tensorboard.plugins.pr_curve import summary as pr_curve
 
 from pwim_keras import atomic, runs
+from pwim_keras.data.records import shown
 from pwim_keras.evaluation.mistakes import label_name, worst_rows
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.inference.scorer import Scorer
+from pwim_keras.models.gradients import lm_gradient_ratio
 from pwim_keras.reporting.heat_map import heat_map
 from pwim_keras.reporting.report import literal
-from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.training.job import Job
-from pwim_keras.training.observers import EpochReport, Observer, StepReport
 
 _POINTS_PER_EPOCH = 50
 _PICTURES, _ERRORS, _PROJECTED_WORDS = 4, 10, 2000
@@ -23,12 +23,15 @@ _SHOWN_CHARACTERS = 300
 _PROFILE_FROM, _PROFILE_TO = 3, 8
 
 
-class Board(Observer):
-    def __init__(self, job: Job, vocabulary: Vocabulary) -> None:
-        self._job, self._folder = job, job.out / runs.TENSORBOARD
-        self._words = vocabulary.words[:_PROJECTED_WORDS]
+class Board:
+    """`scorer` has the weights of the epoch that has just ended."""
+
+    def __init__(self, job: Job, scorer: Scorer, steps_per_epoch: int) -> None:
+        self._job, self._scorer, self._per_epoch = job, scorer, steps_per_epoch
+        self._folder = job.out / runs.TENSORBOARD
+        self._words = scorer.model.vocabulary.words[:_PROJECTED_WORDS]
         self._writer = tf.summary.create_file_writer(str(self._folder), flush_millis=10_000)
-        self._recent: list[StepReport] = []
+        self._recent: list[dict[str, float]] = []
         self._steps_seen, self._profiling = 0, False
         settings = {
             name: value if isinstance(value, int | float | str) else str(value)
@@ -37,7 +40,7 @@ class Board(Observer):
         with self._writer.as_default():
             hparams.hparams(settings, trial_id=str(job.out))
 
-    def step(self, report: StepReport) -> None:
+    def step(self, step: int, pairs: int, seconds: float, figures: dict[str, float]) -> None:
         self._steps_seen += 1
         if self._job.options.profile and self._steps_seen == _PROFILE_FROM:
             tf.profiler.experimental.start(str(self._folder))
@@ -45,30 +48,32 @@ class Board(Observer):
         if self._steps_seen == _PROFILE_TO:
             self._stop_profile()
 
-        self._recent.append(report)
-        every = int(np.clip(report.steps_per_epoch // _POINTS_PER_EPOCH, 10, 200))
-        if report.step % every and report.step % report.steps_per_epoch:
+        self._recent.append({"pairs": pairs, "seconds": seconds, **figures})
+        every = int(np.clip(self._per_epoch // _POINTS_PER_EPOCH, 10, 200))
+        if step % every and step % self._per_epoch:
             return
-        recent, self._recent = self._recent, []
-        pace = sum(each.pairs for each in recent) / sum(each.seconds for each in recent)
-        with self._writer.as_default(report.step):
-            tf.summary.scalar("train/pairs_per_second", pace)
-            for name in report.figures:
-                tf.summary.scalar(f"train/{name}", np.mean([each.figures[name] for each in recent]))
+        means = {name: np.mean([each[name] for each in self._recent]) for name in self._recent[0]}
+        self._recent = []
+        with self._writer.as_default(step):
+            tf.summary.scalar("train/pairs_per_second", means["pairs"] / means["seconds"])
+            for name in figures:
+                tf.summary.scalar(f"train/{name}", means[name])
 
-    def epoch(self, report: EpochReport) -> None:
-        dev, predictions = self._job.data.dev, report.dev_predictions
-        with self._writer.as_default(report.step):
-            for name, value in report.entry["dev"].items():
+    def epoch(self, step: int, figures: dict, predictions: Predictions, is_best: bool) -> None:
+        dev = self._job.data.dev
+        with self._writer.as_default(step):
+            for name, value in figures.items():
                 if isinstance(value, float):
                     tf.summary.scalar(f"dev/{name}", value)
+            if (ratio := lm_gradient_ratio(self._scorer.model, self._job.data.train)) is not None:
+                tf.summary.scalar("train/lm_gradient_ratio", ratio)
             if dev.task.yes_no:
                 curve = pr_curve.pb("dev", dev.labels > 0, predictions.score)
                 tf.summary.experimental.write_raw_pb(curve.SerializeToString())
             tf.summary.text("dev/worst_errors", self._worst_errors(predictions))
-            self._draw_alignments(report.scorer, predictions)
-        if report.is_best:
-            self._project(report.scorer)
+            self._draw_alignments(self._scorer, predictions)
+        if is_best:
+            self._project(self._scorer)
         self._writer.flush()
 
     def close(self) -> None:
@@ -90,7 +95,7 @@ class Board(Observer):
                 f"score {predictions.score[row]:.3f}"
             )
             texts = (verdict, dev.text_a[row], dev.text_b[row])
-            heading, a, b = (literal(text[:_SHOWN_CHARACTERS]) for text in texts)
+            heading, a, b = (literal(shown(text)[:_SHOWN_CHARACTERS]) for text in texts)
             items.append(f"1. **{heading}**  \n   a: {a}  \n   b: {b}")
         return "\n".join(items)
 
@@ -99,8 +104,8 @@ class Board(Observer):
         # The same pairs every time, spread from the highest label to the lowest.
         by_label = np.argsort(-dev.labels, kind="stable")
         rows = by_label[(np.linspace(0, 1, _PICTURES) ** 3 * (len(dev) - 1)).astype(int)]
-        shown = dev.take(rows)
-        for number, alignment in enumerate(scorer.align(shown.text_a, shown.text_b)):
+        drawn = dev.take(rows)
+        for number, alignment in enumerate(scorer.align(drawn.text_a, drawn.text_b)):
             row = rows[number]
             title = f"label {label_name(dev, row)}, score {predictions.score[row]:.2f}"
             picture = tf.io.decode_png(heat_map(alignment, title))

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from pwim_keras import runs
 
 
-class Progress(BaseModel):
+class Place(BaseModel):
     """What the loop remembers.
 
     Attributes:
@@ -36,12 +36,12 @@ class Progress(BaseModel):
         return max(entries, key=lambda entry: entry["dev"][objective])["epoch"] if entries else None
 
 
-def write_checkpoint(out: Path, progress: Progress, state: Sequence[np.ndarray]) -> None:
-    arrays = {f"state/{place}": array for place, array in enumerate(state)}
-    runs.write_arrays(out / runs.CHECKPOINT, {"progress": progress.model_dump_json(), **arrays})
+def write_checkpoint(out: Path, place: Place, state: Sequence[np.ndarray]) -> None:
+    arrays = {f"state/{at}": array for at, array in enumerate(state)}
+    runs.write_arrays(out / runs.CHECKPOINT, {"progress": place.model_dump_json(), **arrays})
 
 
-def read_checkpoint(out: Path) -> tuple[Progress, list[np.ndarray]]:
+def read_checkpoint(out: Path) -> tuple[Place, list[np.ndarray]]:
     arrays = runs.read_arrays(out / runs.CHECKPOINT)
-    progress = Progress.model_validate_json(str(arrays.pop("progress")))
-    return progress, [arrays[f"state/{place}"] for place in range(len(arrays))]
+    place = Place.model_validate_json(str(arrays.pop("progress")))
+    return place, [arrays[f"state/{at}"] for at in range(len(arrays))]

@@ -10,7 +10,9 @@ import numpy as np
 import tensorflow as tf
 
 from pwim_keras.errors import InputError
+from pwim_keras.inference import runtime
 from pwim_keras.training.job import is_chief
+from pwim_keras.wording import option
 
 
 class Cluster:
@@ -21,6 +23,7 @@ class Cluster:
         jobs = json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster") or {}
         self.workers = max(1, len(jobs.get("chief", [])) + len(jobs.get("worker", [])))
         names = _configure(devices, memory_growth)
+        runtime.start(grow=False)
         self.strategy = _strategy(tuple(names), self.workers)
 
         self.description = ", ".join(names)
@@ -33,6 +36,19 @@ class Cluster:
     def from_chief(self, values: np.ndarray) -> np.ndarray:
         """The chief's float64 `values`, on every worker. All must call this at the same point."""
         return self._sum(values if self.is_chief else np.zeros_like(values))
+
+    def shared(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """`from_chief`, for arrays of any shape and type, so that no folder has to be shared."""
+        flat = self.from_chief(np.concatenate(list(map(np.ravel, arrays)), dtype=np.float64))
+        parts = np.split(flat, np.cumsum(list(map(np.size, arrays)))[:-1])
+        return [
+            new.reshape(old.shape).astype(old.dtype) for new, old in zip(parts, arrays, strict=True)
+        ]
+
+    def text_from_chief(self, text: str) -> str:
+        own = np.frombuffer(text.encode(), np.uint8)
+        (size,) = self.shared([np.array(len(own))])
+        return self.shared([np.resize(own, size)])[0].tobytes().decode()
 
     def anyone(self, flag: bool) -> bool:
         """Whether `flag` is true on any worker. All must call this at the same point."""
@@ -70,7 +86,7 @@ def _configure(devices: Sequence[str], memory_growth: bool) -> list[str]:
     if kind == "GPU" and max(numbers) >= len(gpus):
         raise InputError(
             f"there is no gpu:{max(numbers)}: TensorFlow sees {len(gpus)} GPUs. "
-            "Leave out --devices, or install the `gpu` extra."
+            f"Leave out {option('devices')}, or install the `gpu` extra."
         )
     chosen = [gpus[number] for number in numbers] if kind == "GPU" else []
     try:

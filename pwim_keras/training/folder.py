@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from pwim_keras import atomic, runs
 from pwim_keras.errors import InputError
 from pwim_keras.training.job import Job
+from pwim_keras.wording import option
 
 _LOCK = ".lock"
 
@@ -35,10 +36,12 @@ def locked(folder: Path) -> Iterator[None]:
         lock.acquire(blocking=False)
     except Timeout:
         raise InputError(
-            f"another process is writing {folder}. Wait for it, or give another --out."
+            f"another process is writing {folder}. Wait for it, or give another {option('out')}."
         ) from None
     except OSError as error:
-        raise InputError(f"cannot write {folder}: {error.strerror}. Give another --out.") from None
+        raise InputError(
+            f"cannot write {folder}: {error.strerror}. Give another {option('out')}."
+        ) from None
     try:
         yield
     finally:
@@ -50,14 +53,16 @@ def check_folder(job: Job) -> runs.Record | None:
     out = job.out
     if not (out / runs.RECORD).exists():
         if holds_user_files(out):
-            raise InputError(f"{out} exists and is not a run. Give a new or empty folder as --out.")
+            raise InputError(
+                f"{out} exists and is not a run. Give a new or empty folder as {option('out')}."
+            )
         return None
     if job.options.overwrite:
         return None
     if not job.options.resume:
         raise InputError(
-            f"{out} already holds a run. Give another --out, continue it with --resume, or "
-            "replace it with --overwrite."
+            f"{out} already holds a run. Give another {option('out')}, continue it with {option('resume', True)}, or "
+            f"replace it with {option('overwrite', True)}."
         )
     record = runs.read_record(out)
     before = {**record.data, **record.config.model_dump()}
@@ -70,16 +75,17 @@ def check_folder(job: Job) -> runs.Record | None:
     if changes:
         raise InputError(
             f"cannot resume {out}, because these changed: {'; '.join(changes)}. "
-            "Repeat the first command with --resume added, or give another --out."
+            f"Repeat the first command with {option('resume', True)} added, or give another {option('out')}."
         )
     return record
 
 
 def clear(out: Path) -> None:
     """Remove an earlier run's model and logs. Files that the user put there stay."""
-    for name in (runs.CHECKPOINT, runs.WEIGHTS, runs.REPORT, runs.CARD):
+    for name in (runs.CHECKPOINT, runs.WEIGHTS, runs.REPORT, runs.CARD, runs.SEEN):
         (out / name).unlink(missing_ok=True)
-    shutil.rmtree(out / runs.TENSORBOARD, ignore_errors=True)
+    for name in (runs.TENSORBOARD, runs.FOLDS):
+        shutil.rmtree(out / name, ignore_errors=True)
 
 
 def unused_folder(name: str) -> Path:

@@ -1,27 +1,35 @@
 """Steps, dev measurements, early stopping and checkpoints."""
 
-import hashlib
 import math
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
+import keras
 import numpy as np
 
 from pwim_keras import runs
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.errors import InputError, TrainingFailed
+from pwim_keras.errors import TrainingFailed
 from pwim_keras.evaluation.decision import fit_decision
-from pwim_keras.evaluation.metrics import OBJECTIVES, measure
+from pwim_keras.evaluation.metrics import headlines, measure, title
 from pwim_keras.inference.scorer import Scorer
+from pwim_keras.models.start import set_first_weights
+from pwim_keras.models.survey import Survey
+from pwim_keras.models.weights import get_arrays, set_arrays
+from pwim_keras.progress import Progress
+from pwim_keras.training import folds
 from pwim_keras.training.batches import Batches
-from pwim_keras.training.checkpoint import Progress, read_checkpoint, write_checkpoint
+from pwim_keras.training.board import Board
+from pwim_keras.training.callbacks import Callbacks
+from pwim_keras.training.checkpoint import Place, read_checkpoint, write_checkpoint
 from pwim_keras.training.cluster import Cluster
 from pwim_keras.training.interruption import Interrupted
 from pwim_keras.training.job import Job
 from pwim_keras.training.learner import Learner
-from pwim_keras.training.observers import EpochReport, Observer, StepReport
-from pwim_keras.training.start import Survey, set_first_weights
+from pwim_keras.training.pretraining import pretrain
+from pwim_keras.wording import option
 
 _QUICK_DEV_PAIRS = 500
 
@@ -36,110 +44,174 @@ class Loop:
     """
 
     def __init__(
-        self,
-        job: Job,
-        survey: Survey,
-        cluster: Cluster,
-        record: runs.Record,
-        observers: Sequence[Observer],
+        self, job: Job, survey: Survey, cluster: Cluster, record: runs.Record, progress: Progress
     ) -> None:
-        config, train = job.config, job.data.train
+        config, task = job.config, job.data.train.task
         self.job, self.survey, self.cluster = job, survey, cluster
-        self.record, self.observers = record, observers
-        self.objective = OBJECTIVES[train.task.kind]
-        self.batches = Batches(
-            train, survey.lengths, config.batch_size, config.seed, config.by_length
-        )
+        self.record, self.progress, self.place = record, progress, Place()
+        self.batches = Batches(job.pairs_of, survey.lengths, config)
+        self._steps = job.epochs * self.batches.per_epoch
+        self.learner = Learner(config, survey.vocabulary, task, cluster.strategy, self._steps)
         # Dev pairs go through the very code that will score and serve, on one device.
-        self.scorer = Scorer(config, survey.vocabulary, train.task)
-        total_steps = job.epochs * self.batches.per_epoch
-        self.learner = Learner(config, survey.vocabulary, train.task, cluster.strategy, total_steps)
-        self.progress = Progress()
+        self.scorer = Scorer.new(config, survey.vocabulary, task)
+        self._board: Board | None = None
         self._saved_at = time.monotonic()
 
-    def restore(self, note: Callable[[str], None]) -> None:
+    def restore(self) -> None:
         job = self.job
         if self.cluster.is_chief and (job.out / runs.CHECKPOINT).exists():
             with runs.reading(job.out / runs.CHECKPOINT):
-                self.progress, state = read_checkpoint(job.out)
+                self.place, state = read_checkpoint(job.out)
                 self.learner.set_state(state)
         elif self.cluster.is_chief:
-            network, preprocessor = self.learner.network, self.scorer.preprocessor
-            set_first_weights(job, self.survey, network, preprocessor, note)
+            self._start()
         if self.cluster.workers > 1:
-            self._share_state()
+            step, *state = self.cluster.shared(
+                [np.array(self.place.step), *self.learner.get_state()]
+            )
+            self.place.step = int(step)
+            self.learner.set_state(state)
+        if self.place.step:
+            self.progress.note(f"Resuming after step {self.place.step:,}.")
 
-    def run(self, stop: threading.Event) -> bool:
+    def run(self, stop: threading.Event, listeners: Sequence[keras.callbacks.Callback]) -> bool:
         """Returns whether training is over, as against paused at `until_epoch`."""
-        job, progress, per_epoch = self.job, self.progress, self.batches.per_epoch
-        starts_trained = job.config.lexical or job.base is not None
-        if self.cluster.is_chief and starts_trained and not progress.history:
-            self._end_epoch(0, stop)
+        job = self.job
+        callbacks = Callbacks(listeners, self.learner.model, job, self.batches.per_epoch)
+        if self.cluster.is_chief and job.options.tensorboard:
+            self._board = Board(job, self.scorer, self.batches.per_epoch)
+        try:
+            callbacks.begin()
+            is_over = self._run(stop, callbacks)
+            callbacks.end()
+            return is_over
+        finally:
+            if self._board is not None:
+                self._board.close()
+
+    def update_record(self) -> None:
+        self.record.history = self.place.history
+        self.record.best_epoch = self.place.best_epoch(self.job.objective)
+        runs.write_record(self.job.out, self.record)
+
+    def _start(self) -> None:
+        job, config, model = self.job, self.job.config, self.scorer.model
+        # A base that was trained without a language model has no weights for one.
+        set_arrays(model, get_arrays(self.learner.model) | (job.base.weights if job.base else {}))
+
+        def on_unlabelled() -> None:
+            if (
+                job.data.unlabelled
+                and config.lm_steps
+                and (config.lm_weight or config.reads_overlap)
+            ):
+                pretrain(model, job.data.unlabelled, self.progress)
+
+        if job.base is None:
+            set_first_weights(model, self.survey, self.batches.epoch(0).pairs, on_unlabelled)
+        set_arrays(self.learner.model, get_arrays(model))
+
+    def _run(self, stop: threading.Event, callbacks: Callbacks) -> bool:
+        job, place, cluster, per_epoch = self.job, self.place, self.cluster, self.batches.per_epoch
+        if cluster.is_chief and (job.config.lexical or job.base) and not place.history:
+            self._end_epoch(0, stop)  # this model knows something before its first step
         stream = self.batches.distribute(
-            self.cluster.strategy, self.scorer.preprocessor, progress.step, job.epochs
+            cluster.strategy, self.scorer.preprocessor, place.step, job.epochs
         )
         while True:
-            if progress.step % per_epoch == 0:
-                epoch = progress.step // per_epoch
-                if self.cluster.is_chief and epoch > progress.epoch:
-                    self._end_epoch(epoch, stop)
-                if self.cluster.anyone(stop.is_set()):
+            cut_short = cluster.anyone(callbacks.stop_training)
+            if place.step % per_epoch == 0 or cut_short:
+                epoch = -(-place.step // per_epoch)
+                if cluster.is_chief and epoch > place.epoch and self._end_epoch(epoch, stop):
+                    callbacks.end_epoch(place.history[-1])
+                if cluster.anyone(stop.is_set()):
                     self._stop()
-                if self.cluster.anyone(self.cluster.is_chief and self._is_over()):
+                if cluster.anyone(
+                    callbacks.stop_training or (cluster.is_chief and self._is_over())
+                ):
                     return True
                 if job.options.until_epoch is not None and epoch >= job.options.until_epoch:
                     return False
-            elif self.cluster.anyone(stop.is_set()):
+            elif cluster.anyone(stop.is_set()):
                 self._stop()
-            self._step(stream, len(self.batches.at(progress.step)))
-            due = time.monotonic() - self._saved_at >= job.options.checkpoint_seconds
-            if self.cluster.is_chief and due:
+            callbacks.begin_step(place.step)
+            self._step(stream)
+            callbacks.end_step(place.step - 1, self._mean_losses())
+            if (
+                cluster.is_chief
+                and time.monotonic() - self._saved_at >= job.options.checkpoint_seconds
+            ):
                 self._save()
 
-    def _step(self, stream: object, pairs: int) -> None:
-        progress, started = self.progress, time.monotonic()
+    def _step(self, stream: object) -> None:
+        place, started, pairs = self.place, time.monotonic(), len(self.batches.at(self.place.step))
         figures = self.learner.step(stream)
         self._require_finite(all(map(math.isfinite, figures.values())))
         seconds = time.monotonic() - started
-        progress.step += 1
-        progress.seconds += seconds
+        place.step, place.seconds = place.step + 1, place.seconds + seconds
         for name in figures.keys() - {"learning_rate"}:
-            progress.sums[name] = progress.sums.get(name, 0.0) + figures[name] * pairs
-        report = StepReport(
-            progress.step, self.batches.per_epoch, self.job.epochs, pairs, seconds, figures
+            place.sums[name] = place.sums.get(name, 0.0) + figures[name] * pairs
+        if self._board is not None:
+            self._board.step(place.step, pairs, seconds, figures)
+        epoch, loss = (
+            (place.step - 1) // self.batches.per_epoch + 1,
+            self._mean_losses()["pair_loss"],
         )
-        for observer in self.observers:
-            observer.step(report)
+        detail = f"epoch {epoch}/{self.job.epochs}, loss {loss:.3f}"
+        self.progress.advance("Training", place.step, self._steps, detail)
 
-    def _end_epoch(self, epoch: int, stop: threading.Event) -> None:
+    def _mean_losses(self) -> dict[str, float]:
+        """Of this epoch's steps so far."""
+        place, batches = self.place, self.batches
+        steps = (place.step - 1) % batches.per_epoch + 1
+        # Exact at the end of an epoch; before that, it takes the one short batch for a full one.
+        pairs = min(steps * self.job.config.batch_size, batches.pairs_an_epoch)
+        return {name: place.sums[name] / pairs for name in sorted(place.sums)}
+
+    def _end_epoch(self, epoch: int, stop: threading.Event) -> bool:
         """Measure on dev and keep the model if it is the best. A stop puts that off."""
-        job, progress, dev = self.job, self.progress, self.job.data.dev
+        job, place, dev = self.job, self.place, self.job.data.dev
+        weights = self._synchronised()
+        if job.data.folds:
+            logits = folds.held_out_logits(job, epoch)
         # The first measurement is always finished, so that a stop leaves a model.
-        logits = self._logits(dev, stop if progress.history else None)
-        if logits is None:
-            return
+        elif (found := self._logits(dev, stop if place.history else None)) is None:
+            return False
+        else:
+            logits = found
+        if job.options.is_fold:
+            folds.keep_logits(job, epoch, logits)
         decision = fit_decision(dev, logits, job.config.precision)
         predictions = decision.apply(dev.task, logits)
-        entry = {
+        entry: dict[str, Any] = {
             "epoch": epoch,
-            "seconds": round(progress.seconds, 2),
-            "losses": {
-                name: progress.sums[name] / len(job.data.train) for name in sorted(progress.sums)
-            },
+            "seconds": round(place.seconds, 2),
+            "losses": self._mean_losses(),
             "dev": measure(dev, predictions),
         }
-        progress.history.append(entry)
-        progress.sums, progress.seconds = {}, 0.0
-        is_best = progress.best_epoch(self.objective) == epoch
-        if is_best:
-            runs.write_model(job.out, self.learner.network.get_weights(), decision)
-        report = EpochReport(progress.step, entry, is_best, predictions, self.scorer, decision)
-        for observer in self.observers:
-            observer.epoch(report)
+        place.history.append(entry)
+        place.sums, place.seconds = {}, 0.0
+        is_best = place.best_epoch(job.objective) == epoch
+        if is_best and not job.options.is_fold:
+            runs.write_model(job.out, weights, decision)
+        if self._board is not None:
+            self._board.epoch(place.step, entry["dev"], predictions, is_best)
+        shown = dict.fromkeys([headlines(dev.task, entry["dev"])[0], job.objective])
+        parts = [f"{name.replace('_', ' ')} {value:.3f}" for name, value in entry["losses"].items()]
+        on_dev = ", ".join(f"{title(name)} {entry['dev'][name]:.3f}" for name in shown)
+        when = f"Epoch {epoch}" if epoch else "Before the first step"
+        self.progress.note(
+            f"{when}: {', '.join([*parts[::-1], f'dev {on_dev}'])}{' (best)' * is_best}"
+        )
         self._save()
+        return True
+
+    def _synchronised(self) -> dict[str, np.ndarray]:
+        weights = get_arrays(self.learner.model)
+        set_arrays(self.scorer.model, weights)
+        return weights
 
     def _logits(self, pairs: Pairs, stop: threading.Event | None = None) -> np.ndarray | None:
-        self.scorer.network.set_weights(self.learner.network.get_weights())
         blocks = []
         for block in self.scorer.blocks(pairs.text_a, pairs.text_b):
             if stop is not None and stop.is_set():
@@ -150,60 +222,45 @@ class Loop:
         return logits
 
     def _is_over(self) -> bool:
-        progress, patience = self.progress, self.job.config.patience
+        place, patience = self.place, self.job.config.patience
         # Epoch 0 may win, but it does not use up the patience of a network that is catching up.
-        best = progress.best_epoch(self.objective, since=1)
-        stale = best is not None and 0 < patience <= progress.epoch - best
-        return stale or progress.epoch >= self.job.epochs
+        best = place.best_epoch(self.job.objective, since=1)
+        stale = best is not None and 0 < patience <= place.epoch - best
+        return stale or place.epoch >= self.job.epochs
 
     def _save(self) -> None:
         state = self.learner.get_state()
         self._require_finite(all(np.isfinite(array).all() for array in state))
-        write_checkpoint(self.job.out, self.progress, state)
+        write_checkpoint(self.job.out, self.place, state)
         self.update_record()
         self._saved_at = time.monotonic()
-
-    def update_record(self) -> None:
-        self.record.history = self.progress.history
-        self.record.best_epoch = self.progress.best_epoch(self.objective)
-        runs.write_record(self.job.out, self.record)
 
     def _stop(self) -> None:
         if self.cluster.is_chief:
             self._save()
-            if not self.progress.history:
+            if not self.place.history:
                 # No epoch has ended. Leave the model as it is, calibrated on a few dev pairs.
-                dev = self.job.data.dev
+                weights, dev = self._synchronised(), self.job.data.dev
                 dev = dev.take(np.arange(0, len(dev), -(-len(dev) // _QUICK_DEV_PAIRS)))
                 logits = self._logits(dev)
                 assert logits is not None
-                decision = fit_decision(dev, logits, self.job.config.precision)
-                runs.write_model(self.job.out, self.learner.network.get_weights(), decision)
+                runs.write_model(
+                    self.job.out, weights, fit_decision(dev, logits, self.job.config.precision)
+                )
+        kept = "" if self.job.options.is_fold else f" {self.job.out} holds the best model so far."
         raise Interrupted(
-            f"stopped at step {self.progress.step:,}. {self.job.out} holds the best model so far. "
-            "To go on, repeat the command with --resume."
+            f"stopped at step {self.place.step:,}.{kept} To go on, repeat the command with "
+            f"{option('resume', True)}."
         )
 
     def _require_finite(self, finite: bool) -> None:
-        if not finite:
-            raise TrainingFailed(
-                f"training diverged near step {self.progress.step + 1:,}: the loss is NaN or "
-                f"infinite. The last good checkpoint and best model, if any, stay in "
-                f"{self.job.out}. Train again with a lower --learning-rate."
-            )
-
-    def _share_state(self) -> None:
-        """Give every worker the chief's place, so that the run folder need not be shared."""
-        job = self.job
-        identity = hashlib.sha256(f"{job.config}{job.fingerprints}".encode()).digest()
-        own = np.frombuffer(identity, np.uint8).astype(np.float64)
-        if self.cluster.anyone(bool(np.any(self.cluster.from_chief(own) != own))):
-            raise InputError("the workers differ in data or settings. Run one command on all.")
-        state = self.learner.get_state()
-        flat = np.concatenate([[self.progress.step], *map(np.ravel, state)], dtype=np.float64)
-        step, *parts = np.split(
-            self.cluster.from_chief(flat), np.cumsum([1, *map(np.size, state)])[:-1]
+        if finite:
+            return
+        self.record.failure = f"it diverged near step {self.place.step + 1:,}"
+        if self.cluster.is_chief:
+            runs.write_record(self.job.out, self.record)
+        raise TrainingFailed(
+            f"training diverged near step {self.place.step + 1:,}: the loss is NaN or infinite. The "
+            f"last good checkpoint and best model, if any, stay in {self.job.out}. Train again with "
+            f"a lower {option('learning_rate')}."
         )
-        self.progress.step = int(step[0])
-        pieces = zip(parts, state, strict=True)
-        self.learner.set_state([new.reshape(old.shape).astype(old.dtype) for new, old in pieces])

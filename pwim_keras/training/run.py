@@ -1,125 +1,114 @@
-"""A job from start to end: the folder, the loop, and the final figures."""
+"""A job from start to end: its folder, its devices, its folds and its loop."""
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
+import keras
 import tensorflow as tf
 
 from pwim_keras import runs
-from pwim_keras.errors import PwimError, TrainingFailed
-from pwim_keras.evaluation.baselines import LexicalBaseline, constant_predictions
-from pwim_keras.evaluation.metrics import measure
-from pwim_keras.inference.scorer import Scorer
+from pwim_keras.config import Config
+from pwim_keras.data.fingerprints import pair_hashes
+from pwim_keras.errors import InputError, PwimError, TrainingFailed
 from pwim_keras.matcher import Matcher
-from pwim_keras.reporting.report import write_report
-from pwim_keras.training import folder
-from pwim_keras.training.board import Board
+from pwim_keras.models.survey import survey_text
+from pwim_keras.models.weights import named_weights, set_arrays
+from pwim_keras.progress import Progress
+from pwim_keras.training import folder, folds
 from pwim_keras.training.cluster import Cluster
+from pwim_keras.training.finish import cut_message, finish
 from pwim_keras.training.interruption import stop_requests
 from pwim_keras.training.job import Job, is_chief
 from pwim_keras.training.loop import Loop
-from pwim_keras.training.observers import Observer
-from pwim_keras.training.start import Survey, survey_text
-from pwim_keras.wording import cut_note
+from pwim_keras.wording import option
 
 
-def run_job(job: Job, observer: Observer) -> Matcher | None:
-    """Train, and return the best model. Workers other than the chief write nothing and get None."""
+def run_job(
+    job: Job, progress: Progress, callbacks: Sequence[keras.callbacks.Callback] = ()
+) -> Matcher | None:
+    """Train, and return the best model. Folds, and workers other than the chief, get None."""
     with ExitStack() as stack:
         stack.enter_context(_explained_failures(job))
         record = stack.enter_context(folder.claimed(job)) if is_chief() else job.new_record()
         cluster = Cluster(job.options.devices, job.options.memory_growth)
+        has_result = cluster.is_chief and not job.options.is_fold
         if cluster.anyone(record.finished):
-            observer.note(f"{job.out} has already finished training.")
-            return _finish(job, None, observer) if cluster.is_chief else None
+            progress.note(f"{job.out} has already finished training.")
+            return Matcher.load(job.out) if has_result else None
 
-        survey = survey_text(job)
-        observers = [observer]
+        job = _agreed(job, cluster, progress)
+        record.config, record.failure = job.config, None
+        loop = _prepare(job, cluster, record, progress)
+        with stop_requests() as stop:
+            is_over = loop.run(stop, callbacks)
         if cluster.is_chief:
-            if not job.options.resume:
-                folder.clear(job.out)
-            runs.write_start(job.out, record, survey.vocabulary)
-            if job.options.tensorboard:
-                observers.append(Board(job, survey.vocabulary))
-        try:
-            loop = Loop(job, survey, cluster, record, observers)
-            _introduce(job, survey, loop, observer)
-            loop.restore(observer.note)
-            with stop_requests() as stop:
-                if loop.progress.step:
-                    observer.note(f"Resuming after step {loop.progress.step:,}.")
-                is_over = loop.run(stop)
-        finally:
-            for each in observers:
-                each.close()
-        if not cluster.is_chief:
+            record.finished = is_over and job.options.is_fold
+            loop.update_record()
+        if not has_result:
             return None
-        loop.update_record()
-        return _finish(job, loop.scorer, observer) if is_over else Matcher(*_best(job, loop.scorer))
+        run, scorer = runs.open_run(job.out), loop.scorer
+        set_arrays(scorer.model, run.weights)  # it is traced already
+        if is_over:
+            finish(job, run, scorer, progress)
+        return Matcher(run, scorer)
 
 
-def _introduce(job: Job, survey: Survey, loop: Loop, observer: Observer) -> None:
-    train = job.data.train
-    if survey.cut:
-        observer.warning(_cut_message(job, survey.cut, "training"))
+def _agreed(job: Job, cluster: Cluster, progress: Progress) -> Job:
+    """The job with a batch that suits the devices, and the same on every worker."""
+    config, replicas = job.config, cluster.strategy.num_replicas_in_sync
+    if job.options.grow_batch and replicas > 1:
+        rate = float(f"{config.learning_rate * replicas**0.5:.3g}")
+        config = config.replace(batch_size=config.batch_size * replicas, learning_rate=rate)
+        progress.note(
+            f"For {replicas} devices: {config.batch_size} pairs a step, at a rate of {rate}."
+        )
+    if cluster.workers > 1:
+        # Only the chief can see the run that is being resumed, and so its settings.
+        chiefs = Config.model_validate_json(cluster.text_from_chief(config.model_dump_json()))
+        config = chiefs if job.options.resume else config
+        data = repr(job.fingerprints)
+        if cluster.anyone(cluster.text_from_chief(data) != data or config != chiefs):
+            raise InputError("the workers differ in data or settings. Run one command on all.")
+    return replace(job, config=config)
+
+
+def _prepare(job: Job, cluster: Cluster, record: runs.Record, progress: Progress) -> Loop:
+    data, known = job.data, job.base.vocabulary if job.base else None
+    survey = survey_text(job.config, data.train, data.unlabelled, data.examples, known)
+    # Built first, so that a model which cannot be built costs no earlier run its folder.
+    loop = Loop(job, survey, cluster, record, progress)
+    if cluster.is_chief:
+        if not job.options.resume:
+            folder.clear(job.out)
+        runs.write_start(job.out, record, survey.vocabulary)
+        runs.write_arrays(job.out / runs.SEEN, {"pairs": pair_hashes(data.train)})
+    for number, fold in enumerate(folds.fold_jobs(job), start=1):
+        progress.note(f"Fold {number} of {len(data.folds)}, which holds out part of the labels:")
+        run_job(fold, progress)
+    if data.folds:
+        progress.note("The run itself, on all the labels. Its dev figures are those of the folds.")
+    if survey.cut and not job.options.is_fold:
+        progress.warn(cut_message(job, survey.cut, "training"))
     if survey.vectors is not None:
-        observer.note(
+        progress.note(
             f"{job.config.vectors} has vectors for {len(survey.vectors.known):,} of "
             f"{len(survey.vocabulary.words):,} training words."
         )
-    observer.note(
-        f"Training {loop.learner.network.model.count_params():,} parameters on {len(train):,} "
-        f"pairs for up to {job.epochs} epochs, on {loop.cluster.description}."
+    progress.note(
+        f"Training a model of {runs.scoring_parameters(named_weights(loop.learner.model)):,} "
+        f"parameters on {len(data.train):,} pairs for up to {job.epochs} epochs, on "
+        f"{cluster.description}."
     )
-
-
-def _best(job: Job, scorer: Scorer | None) -> tuple[runs.Run, Scorer]:
-    run = runs.open_run(job.out)
-    if scorer is None:
-        return run, Scorer.of_run(run)
-    scorer.network.set_weights(run.weights)  # it is traced already
-    return run, scorer
-
-
-def _finish(job: Job, scorer: Scorer | None, observer: Observer) -> Matcher:
-    """Measure the chosen model beside the baselines. Only here are test pairs looked at."""
-    data, (run, scorer) = job.data, _best(job, scorer)
-    record, matcher = run.record, Matcher(run, scorer)
-    lexical = LexicalBaseline(data.train, data.dev, job.config.precision)
-    predictions = {}
-    for name, pairs in (("dev", data.dev), ("test", data.test)):
-        if pairs is None:
-            continue
-        model = matcher.predict(pairs.text_a, pairs.text_b)
-        if cut := int(model.cut.sum()):
-            observer.warning(_cut_message(job, cut, name))
-        predictions[name] = {"model": model, "lexical": lexical.predict(pairs)}
-        record.metrics[name] = {
-            "model": measure(pairs, model) | {"cut": cut},
-            "lexical": measure(pairs, predictions[name]["lexical"]),
-            "constant": measure(pairs, constant_predictions(data.train, pairs)),
-        }
-    wanted, reached = job.config.precision, record.metrics["dev"]["model"].get("precision")
-    if wanted is not None and reached is not None and reached < wanted:
-        observer.warning(
-            f"No threshold reaches precision {wanted} on dev. The one kept gives {reached:.3f}."
-        )
-    record.finished, record.threshold = True, matcher.threshold
-    write_report(run, data.dev, predictions["dev"], scorer.align)
-    runs.write_record(job.out, record)
-    (job.out / runs.CHECKPOINT).unlink(missing_ok=True)
-    return matcher
-
-
-def _cut_message(job: Job, cut: int, role: str) -> str:
-    return f"{cut_note(cut, f'{role} pair', job.config.max_tokens)} --max-tokens raises the limit."
+    loop.restore()
+    return loop
 
 
 @contextmanager
 def _explained_failures(job: Job) -> Iterator[None]:
-    kept = f"The last good checkpoint stays in {job.out}"
-    full = PwimError(f"the disk is full. {kept}: make room, then add --resume to the command.")
+    kept, resume = f"The last good checkpoint stays in {job.out}", option("resume", True)
+    full = PwimError(f"the disk is full. {kept}: make room, then add {resume} to the command.")
     try:
         yield
     except OSError as error:
@@ -129,12 +118,18 @@ def _explained_failures(job: Job) -> Iterator[None]:
     except tf.errors.OpError as error:
         if "No space left" in error.message or "File too large" in error.message:
             raise full from error
+        if "nccl" in error.message.lower():
+            raise PwimError(
+                f"the GPUs could not exchange gradients through NCCL. {kept}. NCCL_DEBUG=INFO shows "
+                "why; a container often has too little shared memory. To train on one GPU, give "
+                f"{option('devices', ['gpu:0'])}."
+            ) from error
         if isinstance(error, tf.errors.ResourceExhaustedError):
             raise TrainingFailed(
-                f"out of memory. {kept}. Lower --batch-size or --max-tokens."
+                f"out of memory. {kept}. Lower {option('batch_size')} or {option('max_tokens')}."
             ) from error
         if "ollective" in error.message or isinstance(error, tf.errors.UnavailableError):
             raise PwimError(
-                f"lost contact with another worker. {kept}: start every worker again with --resume."
+                f"lost contact with another worker. {kept}: start every worker again with {resume}."
             ) from error
         raise

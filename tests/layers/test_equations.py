@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
-
-from pwim_keras import layers
-from pwim_keras.layers import language_model
-from pwim_keras.layers.extensions.common_words import CommonWords
 from pwim_keras.layers.extensions.coverage import Coverage
 from pwim_keras.layers.extensions.lexical_match import LexicalMatch
 from pwim_keras.layers.extensions.soft_coverage import TYPICAL, SoftCoverage
 from pwim_keras.layers.extensions.unmatched_words import UnmatchedWords
+
+from pwim_keras import layers
+from pwim_keras.layers import language_model
+from pwim_keras.layers.extensions.common_words import CommonWords
 from pwim_keras.layers.extensions.word_disguise import WordDisguise
 from tests.layers import slow
 

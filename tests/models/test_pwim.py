@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
+from pwim_keras.training.losses import LOSSES, cross_entropy, hinge, smoothed
 
 from pwim_keras import Config
 from pwim_keras.config import preset_names
@@ -14,7 +15,6 @@ from pwim_keras.models.model import build_network
 from pwim_keras.text.counting import build_vocabulary, count_texts
 from pwim_keras.text.preprocessor import Preprocessor
 from pwim_keras.training import learner
-from pwim_keras.training.losses import LOSSES, cross_entropy, hinge, smoothed
 from tests.tiny import TEST, TINY
 
 A, B = ["a cat sat", "a dog ran", "", "a cat"], ["the cat sat", "it is raining", "a", "no"]

@@ -6,6 +6,7 @@ from urllib.request import urlopen
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 
 import pytest
+from pwim_keras.training.observers import StepReport
 from tensorboard import plugin_util, program
 from tensorboard.backend import application
 from tensorboard.backend.event_processing import data_provider, plugin_event_multiplexer
@@ -14,7 +15,6 @@ from pwim_keras import runs
 from pwim_keras.reporting.report import literal
 from pwim_keras.training.board import Board
 from pwim_keras.training.job import Data, Options, plan_job
-from pwim_keras.training.observers import StepReport
 from tests.tiny import DEV, TINY, TRAIN
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from pwim_keras.training.observers import Observer
 
 import pwim_keras
 from pwim_keras import InputError, PwimError, runs
@@ -13,7 +14,6 @@ from pwim_keras.training.checkpoint import Progress, read_checkpoint
 from pwim_keras.training.interruption import Interrupted
 from pwim_keras.training.job import Data, Options, plan_job
 from pwim_keras.training.learner import Learner
-from pwim_keras.training.observers import Observer
 from pwim_keras.training.run import run_job
 from tests.tiny import BARE, DEV, TINY, TRAIN, largest_difference, start_pwim, wait_until
 

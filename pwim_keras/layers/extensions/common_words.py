@@ -3,9 +3,10 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
-from pwim_keras.layers.shapes import Shape
+from pwim_keras.layers.fast import rows_of
+from pwim_keras.layers.shapes import Shape, Tensor
 
 # A row gets a gradient only when its word occurs, so it has to move further at each step.
 _GAIN = 5.0
@@ -28,10 +29,10 @@ class CommonWords(keras.layers.Layer):
         shape = (self.words + 1, self.width)
         self.table = self.add_weight(shape, "zeros", autocast=False, name="table")
 
-    def call(self, ids: tf.Tensor) -> tf.Tensor:
-        common = tf.cast(ids <= self.words, ids.dtype)
-        rows = tf.gather(self.table.value, ids * common) * tf.cast(common, tf.float32)[:, None]
-        return tf.cast(_GAIN * rows, self.compute_dtype)
+    def call(self, ids: Tensor) -> Tensor:
+        common = ids <= self.words
+        rows = rows_of(self.table, ops.where(common, ids, 0))
+        return ops.cast(rows * (_GAIN * ops.cast(common, "float32")[:, None]), self.compute_dtype)
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (input_shape[0], self.width)

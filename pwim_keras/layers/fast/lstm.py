@@ -1,4 +1,4 @@
-"""One direction of an LSTM as a single op, and a quicker gradient for it."""
+"""Each direction of an LSTM as a single op, and a quicker gradient for it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,18 +6,34 @@ from typing import Any
 import tensorflow as tf
 
 
-def lstm_pass(
-    steps: tf.Tensor, kernel: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor
+def bilstm(
+    sequence: tf.Tensor, real: tf.Tensor, directions: list[list[Any]], training: bool
 ) -> tf.Tensor:
+    lengths = tf.reduce_sum(tf.cast(real, tf.int32), axis=1)
+
+    def reverse(steps: tf.Tensor) -> tf.Tensor:
+        return tf.reverse_sequence(steps, lengths, seq_axis=0, batch_axis=1)
+
+    def run(steps: tf.Tensor, weights: list[Any]) -> tf.Tensor:
+        # A custom gradient would be saved into an export.
+        one_pass = _training_pass if training else _pass
+        return one_pass(steps, *map(tf.convert_to_tensor, weights))
+
+    steps = tf.transpose(sequence, [1, 0, 2])  # (time, batch, width)
+    forward, backward = run(steps, directions[0]), reverse(run(reverse(steps), directions[1]))
+    return tf.transpose(tf.concat([forward, backward], axis=-1), [1, 0, 2])
+
+
+def _pass(steps: tf.Tensor, kernel: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
     """`(time, batch, width)` to the states, `(time, batch, units)`."""
     return _block(steps, kernel, recurrent, bias).h
 
 
 @tf.custom_gradient
-def training_pass(
+def _training_pass(
     steps: tf.Tensor, kernel: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor
 ) -> tuple[tf.Tensor, Callable]:
-    """`lstm_pass`, with a gradient that leaves only the recurrence inside the loop over time.
+    """`_pass`, with a gradient that leaves only the recurrence inside the loop over time.
 
     The op's own gradient adds to the whole kernel's at every step, and takes six times as long as
     the forward pass on a CPU.

@@ -24,8 +24,8 @@ class Coverage(keras.layers.Layer):
     Args:
         symmetric: Give the larger and the smaller value of each summary, not a's and b's.
 
-    Inputs: `matches` from `LexicalMatch`; `facts_a` and `facts_b`, each token's IDF and whether it
-    is a number; and the masks `real_a` and `real_b`. Output: `(batch, 26)`.
+    Inputs: `matches` from `LexicalMatch`; `idf_and_digit_a` and `idf_and_digit_b`; and the
+    masks `real_a` and `real_b`. Output: `(batch, 26)`.
     """
 
     SPELLING_BY_IDF = 6
@@ -37,8 +37,8 @@ class Coverage(keras.layers.Layer):
     def call(
         self,
         matches: tf.Tensor,
-        facts_a: tf.Tensor,
-        facts_b: tf.Tensor,
+        idf_and_digit_a: tf.Tensor,
+        idf_and_digit_b: tf.Tensor,
         real_a: tf.Tensor,
         real_b: tf.Tensor,
     ) -> tf.Tensor:
@@ -47,8 +47,8 @@ class Coverage(keras.layers.Layer):
         for _ in range(_LONGEST_RUN - 1):
             runs.append(same * tf.pad(runs[-1], [[0, 0], [1, 0], [1, 0]])[:, :-1, :-1])
         grids = tf.stack([*runs, alike], axis=1)  # (batch, 5, m, n)
-        a = _summaries(tf.reduce_max(grids, axis=3), facts_a, real_a)
-        b = _summaries(tf.reduce_max(grids, axis=2), facts_b, real_b)
+        a = _summaries(tf.reduce_max(grids, axis=3), idf_and_digit_a, real_a)
+        b = _summaries(tf.reduce_max(grids, axis=2), idf_and_digit_b, real_b)
         return join_sides(a, b, self.symmetric)
 
     def compute_output_shape(self, matches_shape: Shape) -> Shape:
@@ -58,9 +58,9 @@ class Coverage(keras.layers.Layer):
         return {**super().get_config(), "symmetric": self.symmetric}
 
 
-def _summaries(covered: tf.Tensor, facts: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
+def _summaries(covered: tf.Tensor, idf_and_digit: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
     one = tf.cast(real, tf.float32)[..., None]
-    weights = tf.concat([one, facts * one], axis=-1)  # (batch, time, [one, IDF, number])
+    weights = tf.concat([one, idf_and_digit * one], axis=-1)  # (batch, time, [one, IDF, number])
     length, idf, numbers = tf.unstack(tf.reduce_sum(weights, axis=1), axis=-1)
     plain, by_idf, by_number = tf.unstack(tf.matmul(covered, weights), axis=-1)  # (batch, 5)
     shares = [plain[:, k] / tf.maximum(length - k, 1) for k in range(_LONGEST_RUN)]

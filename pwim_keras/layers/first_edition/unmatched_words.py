@@ -21,8 +21,8 @@ class UnmatchedWords(keras.layers.Layer):
         units: Features for each sentence.
         symmetric: Give the larger and the smaller value of each feature, not a's and b's.
 
-    Inputs: `matches` from `LexicalMatch`; and for each sentence `vectors`, `facts`, whose first
-    channel is the IDF, and the mask `real`. Output: `(batch, 2 * units)`.
+    Inputs: `matches` from `LexicalMatch`; and for each sentence `vectors`, `idf_and_digit`
+    and the mask `real`. Output: `(batch, 2 * units)`.
     """
 
     def __init__(self, units: int, symmetric: bool = False, **kwargs: Any) -> None:
@@ -38,20 +38,20 @@ class UnmatchedWords(keras.layers.Layer):
         matches: tf.Tensor,
         vectors_a: tf.Tensor,
         vectors_b: tf.Tensor,
-        facts_a: tf.Tensor,
-        facts_b: tf.Tensor,
+        idf_and_digit_a: tf.Tensor,
+        idf_and_digit_b: tf.Tensor,
         real_a: tf.Tensor,
         real_b: tf.Tensor,
     ) -> tf.Tensor:
-        a = self._pool(vectors_a, tf.reduce_max(matches[..., 1], axis=2), facts_a, real_a)
-        b = self._pool(vectors_b, tf.reduce_max(matches[..., 1], axis=1), facts_b, real_b)
+        a = self._pool(vectors_a, tf.reduce_max(matches[..., 1], axis=2), idf_and_digit_a, real_a)
+        b = self._pool(vectors_b, tf.reduce_max(matches[..., 1], axis=1), idf_and_digit_b, real_b)
         return join_sides(a, b, self.symmetric)
 
     def _pool(
-        self, vectors: tf.Tensor, best: tf.Tensor, facts: tf.Tensor, real: tf.Tensor
+        self, vectors: tf.Tensor, best: tf.Tensor, idf_and_digit: tf.Tensor, real: tf.Tensor
     ) -> tf.Tensor:
         unmatched = tf.nn.relu(1 - best) * tf.cast(real, best.dtype)
-        unmatched *= tf.nn.relu(1 - 1.5 * facts[..., 0])
+        unmatched *= tf.nn.relu(1 - 1.5 * idf_and_digit[..., 0])
         return tf.reduce_max(self.features(vectors) * unmatched[..., None], axis=1)
 
     def compute_output_shape(self, matches_shape: Shape) -> Shape:

@@ -14,11 +14,11 @@ class WordChannels(keras.layers.Layer):
 
     For each word pair: the two channels of `LexicalMatch`, the cosine of the word vectors before
     the BiLSTM, and whether focus aligned it. Then, for the row's word and for the column's: its
-    traits as given, and how closely its spelling occurs anywhere in the other sentence.
+    IDF, digit and learned importance, and how closely its spelling occurs anywhere in the other sentence.
 
     Inputs: `matches`, `(batch, m, n, 2)`; `aligned` and `cosine`, `(batch, m, n)`; and for each
-    sentence `traits` and the mask `real`.
-    Output: `(batch, m, n, 4 + 2 * (traits + 1))`, zero on padding.
+    sentence `weighing` and the mask `real`.
+    Output: `(batch, m, n, 4 + 2 * (weighing + 1))`, zero on padding.
     """
 
     def __init__(self, **kwargs: Any) -> None:
@@ -29,17 +29,17 @@ class WordChannels(keras.layers.Layer):
         matches: tf.Tensor,
         aligned: tf.Tensor,
         cosine: tf.Tensor,
-        traits_a: tf.Tensor,
-        traits_b: tf.Tensor,
+        weighing_a: tf.Tensor,
+        weighing_b: tf.Tensor,
         real_a: tf.Tensor,
         real_b: tf.Tensor,
     ) -> tf.Tensor:
         real = tf.cast(real_a[:, :, None] & real_b[:, None, :], tf.float32)[..., None]
         alike = matches[..., 1]
-        rows = tf.concat([traits_a, tf.reduce_max(alike, axis=2)[..., None]], axis=-1)
-        columns = tf.concat([traits_b, tf.reduce_max(alike, axis=1)[..., None]], axis=-1)
+        rows = tf.concat([weighing_a, tf.reduce_max(alike, axis=2)[..., None]], axis=-1)
+        columns = tf.concat([weighing_b, tf.reduce_max(alike, axis=1)[..., None]], axis=-1)
         of_pairs = [matches, cosine[..., None] * real, aligned[..., None]]
         return tf.concat([*of_pairs, rows[:, :, None] * real, columns[:, None] * real], axis=-1)
 
-    def compute_output_shape(self, matches_shape: Shape, traits_a_shape: Shape) -> Shape:
-        return (*matches_shape[:3], 4 + 2 * (width_of(self, "traits_a", traits_a_shape) + 1))
+    def compute_output_shape(self, matches_shape: Shape, weighing_a_shape: Shape) -> Shape:
+        return (*matches_shape[:3], 4 + 2 * (width_of(self, "weighing_a", weighing_a_shape) + 1))

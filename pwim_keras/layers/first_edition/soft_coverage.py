@@ -23,8 +23,8 @@ class SoftCoverage(keras.layers.Layer):
     Args:
         symmetric: Give the larger and the smaller value of each mean, not a's and b's.
 
-    Inputs: `cosines`, `(batch, m, n, similarities)`; `traits_a` and `traits_b`, whose first channel
-    is the IDF and whose last is the importance; and the masks `real_a` and `real_b`.
+    Inputs: `cosines`, `(batch, m, n, similarities)`; `weighing_a` and `weighing_b`, whose first
+    channel is the IDF and whose last is the importance; and the masks `real_a` and `real_b`.
     Output: `(batch, 2 * similarities)`.
     """
 
@@ -35,15 +35,15 @@ class SoftCoverage(keras.layers.Layer):
     def call(
         self,
         cosines: tf.Tensor,
-        traits_a: tf.Tensor,
-        traits_b: tf.Tensor,
+        weighing_a: tf.Tensor,
+        weighing_b: tf.Tensor,
         real_a: tf.Tensor,
         real_b: tf.Tensor,
     ) -> tf.Tensor:
         real = real_a[:, None, :, None] & real_b[:, None, None, :]
         grids = tf.where(real, tf.transpose(cosines, [0, 3, 1, 2]), -1.0)
-        a = _weighted_mean(tf.reduce_max(grids, axis=3), traits_a, real_a)
-        b = _weighted_mean(tf.reduce_max(grids, axis=2), traits_b, real_b)
+        a = _weighted_mean(tf.reduce_max(grids, axis=3), weighing_a, real_a)
+        b = _weighted_mean(tf.reduce_max(grids, axis=2), weighing_b, real_b)
         return join_sides(a, b, self.symmetric) - TYPICAL
 
     def compute_output_shape(self, cosines_shape: Shape) -> Shape:
@@ -53,7 +53,7 @@ class SoftCoverage(keras.layers.Layer):
         return {**super().get_config(), "symmetric": self.symmetric}
 
 
-def _weighted_mean(best: tf.Tensor, traits: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
-    weights = (traits[..., 0] + 0.1) * tf.exp(2 * traits[..., -1]) * tf.cast(real, tf.float32)
+def _weighted_mean(best: tf.Tensor, weighing: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
+    weights = (weighing[..., 0] + 0.1) * tf.exp(2 * weighing[..., -1]) * tf.cast(real, tf.float32)
     weights /= tf.reduce_sum(weights, axis=1, keepdims=True) + 1e-6
     return tf.reduce_sum(best * weights[:, None], axis=-1)

@@ -1,0 +1,56 @@
+"""Texts as they might have been typed another time. Numbers are never changed."""
+
+import random
+
+from pwim_keras.data.records import BETWEEN_FIELDS
+
+_WORDS_TOUCHED = 0.2
+
+
+def mistyped(text: str, chance: random.Random) -> str:
+    """With typos, and with words run together as in a hashtag."""
+    return BETWEEN_FIELDS.join(_mistyped(part, chance) for part in text.split(BETWEEN_FIELDS))
+
+
+def reworded(text: str, chance: random.Random) -> str:
+    """As another source might hold it: mistyped, with words and fields lost, moved or split."""
+    parts = [part.split() for part in mistyped(text, chance).split(BETWEEN_FIELDS)]
+    for place, words in enumerate(parts):
+        lost = 1.0 if place and chance.random() < 0.3 else 0.4 * chance.random()
+        words = [word for word in words if chance.random() >= lost] or words[: not place]
+        if len(words) > 2 and chance.random() < 0.3:
+            turn = chance.randrange(len(words))
+            words = words[turn:] + words[:turn]
+        parts[place] = [_respaced(word, chance) for word in words]
+    return BETWEEN_FIELDS.join(map(" ".join, parts))
+
+
+def fragment(text: str, chance: random.Random) -> str:
+    """One to three of its words."""
+    words = text.split()
+    start = chance.randrange(len(words) or 1)
+    return " ".join(words[start : start + chance.randint(1, 3)])
+
+
+def _mistyped(text: str, chance: random.Random) -> str:
+    words, done = text.split()[::-1], []
+    while words:
+        word = words.pop()
+        if word.isalpha() and chance.random() < _WORDS_TOUCHED:
+            if chance.random() < 0.5 and words and words[-1].isalpha():
+                word = chance.choice(["#", ""]) + word + words.pop()
+            elif len(word) > 3:
+                at = chance.randrange(1, len(word) - 1)
+                slips = ["", word[at] * 2, chance.choice(word)]
+                word = word[:at] + chance.choice(slips) + word[at + 1 :]
+        done.append(word)
+    return " ".join(done)
+
+
+def _respaced(word: str, chance: random.Random) -> str:
+    """A code such as PS-LX350H, with its punctuation dropped or moved."""
+    if word.isalpha() or not any(map(str.isalpha, word)) or len(word) < 5 or chance.random() < 0.5:
+        return word
+    bare = "".join(filter(str.isalnum, word))
+    at = chance.randrange(len(bare))
+    return bare[:at] + chance.choice(["", "-"]) * (at > 0) + bare[at:]

@@ -1,0 +1,42 @@
+"""Linear classifiers of categories: the baseline for routing, and the start of a model's own."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_union
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from pwim_keras.data.examples import Examples
+
+
+def fit_classifier(
+    features: sparse.csr_matrix, classes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The kernel and bias of a support vector machine, with a column for each class."""
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = LinearSVC(tol=1e-2, random_state=0).fit(features, classes)
+    kernel, bias = model.coef_.T, model.intercept_
+    return (np.c_[-kernel, kernel], np.r_[-bias, bias]) if len(bias) == 1 else (kernel, bias)
+
+
+def tf_idf_categories(train: Examples, texts: Sequence[str]) -> list[str]:
+    """By words and character n-grams: a classifier's choice, or if none suits, the nearest example's."""
+    vectorizer = make_union(
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
+        TfidfVectorizer(token_pattern=r"\w+|\S", ngram_range=(1, 2), sublinear_tf=True),
+    )
+    known, asked = (
+        normalize(vectorizer.fit_transform(train.texts)),
+        normalize(vectorizer.transform(texts)),
+    )
+    if train.classes:
+        kernel, bias = fit_classifier(known, train.numbers)
+        names = sorted(set(train.categories))
+        return [names[best] for best in (asked @ kernel + bias).argmax(axis=1)]
+    blocks = (asked[at : at + 64] @ known.T for at in range(0, len(texts), 64))
+    return [train.categories[best] for block in blocks for best in block.toarray().argmax(axis=1)]

@@ -1,0 +1,45 @@
+"""What a linear classifier makes of one text."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from pwim_keras.layers.extensions.soft_alignment import unit
+from pwim_keras.layers.fast import rows_of
+from pwim_keras.layers.shapes import Shape, Tensor
+
+# Turns a support vector machine's margins into something like log probabilities.
+_SHARPNESS = 5.0
+
+
+@keras.saving.register_keras_serializable("pwim_keras")
+class CategoryProfile(keras.layers.Layer):
+    """`softmax(5 * (x W + b))`, scaled to length one, where `x` is a text's TF-IDF vector.
+
+    The weights are a classifier's, fitted before training and never changed by it. Two texts of
+    one category get like profiles, and so, more loosely, do two of a category that it never saw.
+
+    Input: hashed terms padded with 0, `(batch, time, any)`. Output: `(batch, categories)`.
+    """
+
+    def __init__(self, terms: int, categories: int, **kwargs: Any) -> None:
+        super().__init__(**{**kwargs, "dtype": "float32", "trainable": False})
+        self.terms, self.categories = terms, categories
+
+    def build(self, input_shape: Shape) -> None:
+        self.idf = self.add_weight((self.terms,), "zeros", name="idf")
+        self.kernel = self.add_weight((self.terms, self.categories), "zeros", name="kernel")
+        self.bias = self.add_weight((self.categories,), "zeros", name="bias")
+
+    def call(self, terms: Tensor) -> Tensor:
+        terms = ops.reshape(terms, (ops.shape(terms)[0], -1))
+        weights = unit(rows_of(self.idf, terms))
+        margins = ops.matmul(weights[:, None], rows_of(self.kernel, terms))[:, 0] + self.bias
+        return unit(ops.softmax(_SHARPNESS * margins))
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        return (input_shape[0], self.categories)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "terms": self.terms, "categories": self.categories}
