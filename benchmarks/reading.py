@@ -70,7 +70,10 @@ def measure(job: str, path: Path) -> dict[str, float]:
     if job == "read":
         read_pairs(path)
     else:
-        with open_rows(path) as source, open_writer(path.with_stem("out"), source, ["s"]) as out:
+        with (
+            open_rows(path) as source,
+            open_writer(path.with_stem("out"), source.table, ["s"]) as out,
+        ):
             for batch in source.batches(1024):
                 out.write(batch.rows, [[0.5] * len(batch.rows)])
     seconds = time.process_time() - start

@@ -3,12 +3,11 @@
 import argparse
 import json
 import sys
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from pwim_keras.cli.read_flags import add_read_flags, read_labelled, read_options
+from pwim_keras.cli.read_flags import add_read_flags, read_keywords, read_labelled
 from pwim_keras.cli.terminal import show, show_table
 from pwim_keras.data import checks
 from pwim_keras.data.lengths import token_counts
@@ -37,6 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="count the pairs that this limit would cut (default: %(default)s)",
     )
+    parser.add_argument(
+        "--ordered",
+        action=argparse.BooleanOptionalAction,
+        help="whether (a, b) and (b, a) are different pairs (default: for classes and ranking)",
+    )
     add_read_flags(parser)
 
 
@@ -50,9 +54,9 @@ def run(args: argparse.Namespace) -> None:
         return
     if args.file == args.against == "-":
         raise InputError("Standard input can be read only once. Give --against a file.")
-    pairs = read_pairs(args.file, **asdict(read_options(args)))
+    pairs = read_pairs(args.file, **read_keywords(args))
     other = read_labelled(args.against, args, pairs.task) if args.against else None
-    report = _report(pairs, other, args.max_tokens)
+    report = _report(pairs, other, args.max_tokens, checks.is_ordered(pairs, args.ordered))
     if args.json:
         show(json.dumps(report, indent=2))
     else:
@@ -76,11 +80,11 @@ def _print_rows(pairs: Pairs) -> None:
     sys.stdout.flush()
 
 
-def _report(pairs: Pairs, other: Pairs | None, max_tokens: int) -> dict[str, Any]:
+def _report(pairs: Pairs, other: Pairs | None, max_tokens: int, ordered: bool) -> dict[str, Any]:
     lengths = token_counts(pairs.text_a + pairs.text_b).reshape(2, -1)
     cut = int((lengths.max(axis=0) > max_tokens).sum())
     empty = int((lengths.min(axis=0) == 0).sum())
-    warnings = checks.training_warnings(pairs, {"test": other} if other else {})
+    warnings = checks.training_warnings(pairs, {"test": other} if other else {}, ordered)
     if empty:
         warnings.append(f"A text is empty in {counted(empty, 'pair')}.")
     if cut > len(pairs) / 20:
@@ -89,9 +93,10 @@ def _report(pairs: Pairs, other: Pairs | None, max_tokens: int) -> dict[str, Any
         "source": pairs.source,
         "pairs": len(pairs),
         "task": pairs.task.kind,
+        "ordered": ordered,
         "labels": checks.label_counts(pairs),
-        "duplicates": checks.duplicates(pairs),
-        "conflicting": len(checks.conflicting(pairs)),
+        "duplicates": checks.duplicates(pairs, ordered),
+        "conflicting": len(checks.conflicting(pairs, ordered)),
         "empty": empty,
         "tokens": {
             "median": int(np.median(lengths)),
@@ -107,7 +112,7 @@ def _report(pairs: Pairs, other: Pairs | None, max_tokens: int) -> dict[str, Any
         report["against"] = {
             "source": other.source,
             "pairs": len(other),
-            "shared_pairs": checks.shared_pairs(pairs, other),
+            "shared_pairs": checks.shared_pairs(pairs, other, ordered),
             "shared_texts": checks.shared_texts(pairs, other),
         }
     return {**report, "notes": list(pairs.notes), "warnings": warnings}
@@ -120,6 +125,10 @@ def _print_report(report: dict[str, Any], pairs: Pairs) -> None:
     show(f"{pairs.source}: {counted(len(pairs), 'pair')}")
     for note in pairs.notes:
         show(f"  {note}")
+    if report["ordered"]:
+        show("  (a, b) and (b, a) count as different pairs (--no-ordered changes it).")
+    else:
+        show("  (a, b) and (b, a) count as the same pair (--ordered changes it).")
     show(f"  First pair: {quoted(pairs.text_a[0])} and {quoted(pairs.text_b[0])}.")
     show(
         "  Tokens a text: median {median}, 95% up to {p95}, longest {max}.\n".format(

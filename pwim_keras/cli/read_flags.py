@@ -1,22 +1,24 @@
 """The flags that override the reader's guesses, the same for every command."""
 
 import argparse
-from dataclasses import asdict, fields
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from pwim_keras.cli.terminal import say
+from pwim_keras.data.options import KEYWORDS, ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_pairs
 from pwim_keras.data.task import Task, TaskKind
 from pwim_keras.tables.delimited import SEPARATORS
-from pwim_keras.tables.options import Quoting, ReadOptions
+from pwim_keras.tables.options import Quoting
 from pwim_keras.wording import counted
 
 
 def add_read_flags(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
     flags = parser.add_argument_group(
-        "reading files", "All are inferred unless given. A COLUMN is a name, or a number from 1."
+        "reading files",
+        "All are inferred unless given. A COLUMN is a name, a number from 1, or a path into nested "
+        "JSON such as labels.score.",
     )
     add = flags.add_argument
     add("--text-a", metavar="COLUMN", help="the first text")
@@ -45,14 +47,17 @@ def add_file_flags(flags: argparse._ArgumentGroup) -> None:
     add("--sheet", metavar="NAME", help="a workbook's sheet")
 
 
+def read_keywords(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in KEYWORDS if (value := getattr(args, name, None)) is not None}
+
+
 def read_options(args: argparse.Namespace) -> ReadOptions:
-    given = {option.name: getattr(args, option.name, None) for option in fields(ReadOptions)}
-    return ReadOptions(**{name: value for name, value in given.items() if value is not None})
+    return ReadOptions(**read_keywords(args))
 
 
 def read_labelled(path: str | Path, args: argparse.Namespace, like: Task | None = None) -> Pairs:
     """Read a file as the flags say, and tell the user how it was read."""
-    pairs = read_pairs(path, like=like, **asdict(read_options(args)))
+    pairs = read_pairs(path, like=like, **read_keywords(args))
     say(f"{pairs.source}: {counted(len(pairs), 'pair')}")
     for note in pairs.notes:
         say(f"  {note}")

@@ -12,8 +12,15 @@ FEW_PAIRS = 500
 FEW_OF_A_LABEL = 20
 
 
-def training_warnings(train: Pairs, others: Mapping[str, Pairs]) -> list[str]:
-    """Lines to show before training. `others` holds the held-out sets by name, such as "test"."""
+def training_warnings(
+    train: Pairs, others: Mapping[str, Pairs], ordered: bool | None = None
+) -> list[str]:
+    """Lines to show before training.
+
+    Args:
+        others: The held-out sets by name, such as "test".
+        ordered: Whether (a, b) and (b, a) are different pairs. By default the task decides.
+    """
     warnings = []
     counts = label_counts(train)
     if len(np.unique(train.labels)) == 1:
@@ -30,14 +37,14 @@ def training_warnings(train: Pairs, others: Mapping[str, Pairs]) -> list[str]:
             f"Only {counted(len(train), 'training pair')}. The model learns from scratch, and "
             "needs a few thousand to do well."
         )
-    if conflicts := conflicting(train):
+    if conflicts := conflicting(train, ordered):
         row = conflicts[0]
         warnings.append(
             f"Conflicting labels on {counted(len(conflicts), 'repeated training pair')}, such as "
             f"{quoted(train.text_a[row])} with {quoted(train.text_b[row])}."
         )
     for name, pairs in others.items():
-        if shared := shared_pairs(train, pairs):
+        if shared := shared_pairs(train, pairs, ordered):
             warnings.append(
                 f"The training data holds {shared:,} of the {len(pairs):,} {name} pairs, so the "
                 f"{name} figures will look better than they are."
@@ -61,26 +68,26 @@ def label_counts(pairs: Pairs) -> dict[str, int]:
     return {name: found[index] for index, name in enumerate(task.classes or ("no", "yes"))}
 
 
-def duplicates(pairs: Pairs) -> int:
+def duplicates(pairs: Pairs, ordered: bool | None = None) -> int:
     """How many rows repeat an earlier pair."""
-    return len(pairs) - len(set(_keys(pairs)))
+    return len(pairs) - len(set(_keys(pairs, ordered)))
 
 
-def conflicting(pairs: Pairs) -> list[int]:
+def conflicting(pairs: Pairs, ordered: bool | None = None) -> list[int]:
     """The first row of each pair that is repeated with another label."""
     task = pairs.task
     # Graded scores seldom agree exactly.
     tolerance = (task.high - task.low) / 4 if task.kind == "similarity" else 0
     rows = defaultdict(list)
-    for row, key in enumerate(_keys(pairs)):
+    for row, key in enumerate(_keys(pairs, ordered)):
         rows[key].append(row)
     return [r[0] for r in rows.values() if len(r) > 1 and np.ptp(pairs.labels[r]) > tolerance]
 
 
-def shared_pairs(first: Pairs, second: Pairs) -> int:
+def shared_pairs(first: Pairs, second: Pairs, ordered: bool | None = None) -> int:
     """How many rows of `second` hold a pair that `first` has."""
-    known = set(_keys(first))
-    return sum(key in known for key in _keys(second))
+    known = set(_keys(first, ordered))
+    return sum(key in known for key in _keys(second, ordered))
 
 
 def shared_texts(first: Pairs, second: Pairs) -> int:
@@ -89,9 +96,13 @@ def shared_texts(first: Pairs, second: Pairs) -> int:
     return sum(a in known or b in known for a, b in _keys(second))
 
 
-def _keys(pairs: Pairs) -> list[tuple[str, str]]:
+def is_ordered(pairs: Pairs, ordered: bool | None = None) -> bool:
+    return pairs.task.kind in ("classes", "ranking") if ordered is None else ordered
+
+
+def _keys(pairs: Pairs, ordered: bool | None = None) -> list[tuple[str, str]]:
     """The same for pairs that differ only in case, spacing or, where it is no matter, order."""
-    ordered = pairs.task.kind in ("classes", "ranking")
+    ordered = is_ordered(pairs, ordered)
     sides = zip(map(folded, pairs.text_a), map(folded, pairs.text_b), strict=True)
     return [(a, b) if ordered or a <= b else (b, a) for a, b in sides]
 

@@ -2,59 +2,66 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
+from pwim_keras.data import vocabulary
+from pwim_keras.data.options import ReadOptions
 from pwim_keras.errors import InputError
-from pwim_keras.tables import vocabulary
-from pwim_keras.tables.options import ReadOptions
+from pwim_keras.tables.nested import leaves
 from pwim_keras.tables.profile import Profile, profile
+from pwim_keras.tables.spelling import as_number, plain, words_of
 from pwim_keras.tables.table import Row, Table, cell_text
-from pwim_keras.wording import listed, quoted
+from pwim_keras.wording import listed, option, quoted
 
 SAMPLE_ROWS = 1000
 _NOT_A_LABEL = re.compile(
     r"(^|[^a-z])(q?id|idx|index|unnamed|nr|year|fold|split|topic|tags?|genre|source|lang(uage)?)"
     r"([^a-z]|$)"
 )
+# The last word in the name of what annotation tools record beside a label.
+_BOOKKEEPING = {"id", "time", "seconds", "secs", "ms", "duration", "elapsed", "count", "length"}
+_BOOKKEEPING |= {"annotator", "worker", "rater", "user", "by"}
 
 
 class ColumnChooser:
-    """Flags come first, then the usual names, then what the sampled rows hold."""
+    """Options come first, then the usual names, then what the sampled rows hold."""
 
     def __init__(self, table: Table, sample: Sequence[Row], options: ReadOptions) -> None:
         self._table = table
         self._sample = sample
         self._profiles: dict[int, Profile] = {}
-        self._names = [vocabulary.plain(name) for name in table.columns]
-        self.stated = {
-            role: self.find(column, "--" + role.replace("_", "-"))
-            for role in ("text_a", "text_b", "label", "group")
-            if (column := getattr(options, role)) is not None
-        }
-        roles = [column for role, column in self.stated.items() if role != "group"]
-        if len(set(roles)) < len(roles):
-            raise InputError(
-                f"{table.name}: --text-a, --text-b and --label must name different columns."
+        self._names = [plain(name) for name in table.columns]
+        self._split = ""  # without a header, a missing column may mean a wrong separator
+        if table.format == "delimited" and not (table.named or options.separator):
+            self._split = (
+                f" It was split at {table.separator!r}; {option('separator')} changes that."
             )
+        self.stated = {role: self.find(column, role) for role, column in options.columns.items()}
+        roles = [role for role in self.stated if role != "group"]
+        if len({self.stated[role] for role in roles}) < len(roles):
+            given = " and ".join(map(option, roles))
+            raise InputError(f"{table.name}: {given} must name different columns.")
 
     def profile(self, column: int) -> Profile:
         if column not in self._profiles:
-            self._profiles[column] = profile([cell_text(row[column]) for row in self._sample])
+            cells = [cell_text(row[column]) for row in self._sample]
+            self._profiles[column] = profile(cells, vocabulary.PairHints())
         return self._profiles[column]
 
-    def find(self, wanted: str | int, flag: str) -> int:
-        """The column with this name, or else with this number."""
+    def find(self, wanted: str | int, role: str | None) -> int:
+        """The column with this name, or else with this number. `role` names the option."""
         columns = self._table.columns
         if isinstance(wanted, str):
             if wanted in columns:
                 return columns.index(wanted)
-            if (name := vocabulary.plain(wanted)) and self._names.count(name) == 1:
+            if (name := plain(wanted)) and self._names.count(name) == 1:
                 return self._names.index(name)
         if str(wanted).isdecimal() and 1 <= int(wanted) <= len(columns):
             return int(wanted) - 1
         raise InputError(
-            f"{self._table.name} has no column {quoted(str(wanted))}. Give {flag} the name, or the "
-            f"number from 1, of one of these: {self._described(range(len(columns)))}."
+            f"{self._table.name} has no column {quoted(str(wanted))}. Give "
+            f"{f'{option(role)} ' if role else ''}the name, or the number from 1, of one of these: "
+            f"{self._described(range(len(columns)))}."
         )
 
     def texts(self) -> tuple[int, int]:
@@ -74,7 +81,7 @@ class ColumnChooser:
             ]
             if len(pairs) == 1:
                 first, second = pairs[0]
-                self._refuse_repeated_name(pairs[0], "--text-a and --text-b")
+                self._refuse_repeated_name(pairs[0], "text_a", "text_b")
                 return (second, first) if a == second or b == first else (first, second)
             if pairs:
                 raise self._which_texts(sorted({column for pair in pairs for column in pair}))
@@ -84,7 +91,7 @@ class ColumnChooser:
             raise self._which_texts(found if len(found) > wanted else [])
         return (found[0] if a is None else a), (found[-1] if b is None else b)
 
-    def single_text(self, flag: str) -> int:
+    def single_text(self, role: str | None) -> int:
         if len(self._names) == 1:
             return 0
         found = self._text_like(range(len(self._names)), 1)
@@ -92,35 +99,76 @@ class ColumnChooser:
             named = [c for c in found if self._names[c] in vocabulary.TEXT_NAMES]
             found = named or found
         if len(found) != 1:
+            cure = f"Choose with {option(role)} from" if role else "Keep only one of"
             raise InputError(
-                f"{self._table.name}: cannot tell which column holds the text. Choose with "
-                f"{flag} from {self._described(found or range(len(self._names)))}."
+                f"{self._table.name}: cannot tell which column holds the text. "
+                f"{cure} {self._described(found or range(len(self._names)))}."
             )
         return found[0]
 
-    def label(self, texts: tuple[int, int], fits: Callable[[int], bool] | None = None) -> int:
-        """`fits` says whether a column suits a task that is already known."""
-        if "label" in self.stated:
-            return self.stated["label"]
+    def label(
+        self,
+        texts: tuple[int, int],
+        fits: Callable[[int], bool] | None = None,
+        is_constant: Callable[[int], bool] = lambda column: True,
+    ) -> int:
+        """The label's column.
+
+        Args:
+            fits: Whether a column suits a task that is already known.
+            is_constant: Whether a column has one value beyond the sample, too.
+        """
         free = self._free(texts)
-        found = [c for c in free if self._names[c] in vocabulary.LABEL_NAMES]
-        found = [c for c in found if self.profile(c).kind != "empty"] or found
-        if not found:
-            ranks = {column: self._label_rank(column) for column in free}
-            best = max(ranks.values(), default=0)
-            found = [column for column, rank in ranks.items() if rank == best > 0]
+        found = [self.stated["label"]] if "label" in self.stated else self._label_like(free)
+        if "label" not in self.stated and len(self._sample) > 2:
+            constant = [c for c in found if self.profile(c).distinct == 1 and is_constant(c)]
+            found = self._avoiding(constant, found, free)
         if len(found) > 1 and fits:
             found = list(filter(fits, found)) or found
-        if len(found) == 1:
-            self._refuse_repeated_name(found, "--label")
-            return found[0]
-        if found:
+        name, cure = self._table.name, f"Choose with {option('label')}"
+        if len(found) > 1:
+            choices = self._described(found)
+            raise InputError(f"{name}: more than one column could be the label: {choices}. {cure}.")
+        if not found:
+            cure = f"{cure} from {self._described(free)}." if free else "Add one."
+            raise InputError(f"{name} has no column that looks like a label. {cure}{self._split}")
+        if any(isinstance(row[found[0]], dict | list) for row in self._sample):
             raise InputError(
-                f"{self._table.name}: more than one column could be the label: "
-                f"{self._described(found)}. Choose with --label."
+                f"{name}: {self._table.title(found[0])} holds objects or lists, and a label is a "
+                f"single value. {cure} from {self._described(found)}."
             )
-        cure = f"Choose with --label from {self._described(free)}." if free else "Add one."
-        raise InputError(f"{self._table.name} has no column that looks like a label. {cure}")
+        if "label" not in self.stated:
+            self._refuse_repeated_name(found, "label")
+        return found[0]
+
+    def _label_like(self, free: list[int]) -> list[int]:
+        named = [c for c in free if self._names[c] in vocabulary.LABEL_NAMES]
+        if named:
+            return [c for c in named if self.profile(c).kind != "empty"] or named
+        ranks = {column: self._label_rank(column) for column in free}
+        best = max(ranks.values(), default=0)
+        found = [column for column, rank in ranks.items() if rank == best > 0]
+        # Fractions under an unknown name could measure anything, so two words compete with them.
+        if self._table.named and len(found) == 1 and self.profile(found[0]).distinct > 2:
+            pairs = [c for c in free if ranks[c] == 1 and self.profile(c).distinct == 2]
+            found += [
+                c for c in pairs if c not in found and self.profile(found[0]).kind == "number"
+            ]
+        return found
+
+    def _avoiding(self, constant: list[int], found: list[int], free: list[int]) -> list[int]:
+        """A constant column is not the label while another fits."""
+        if not constant:
+            return found
+        others = [c for c in found if c not in constant]
+        if not others:
+            fitting = [c for c in free if self.profile(c).distinct > 1 and self._label_rank(c) == 2]
+            others = [c for c in fitting if self._names[c] in vocabulary.VERDICT_NAMES]
+            if not others:  # a file of matches only may have any other yes/no column
+                return found + list(filter(self._is_yes_no, fitting))
+        titles = listed(map(self._table.title, constant))
+        self._table.notes.append(f"Not the label, since it is the same in every row: {titles}.")
+        return others
 
     def likely_group(self, texts: tuple[int, int]) -> int | None:
         """A column that, by its name, could gather the candidate answers of one question."""
@@ -132,6 +180,9 @@ class ColumnChooser:
 
     def asks_questions(self, text_a: int) -> bool:
         return self._table.format == "folder" or self._names[text_a] in vocabulary.QUESTION_NAMES
+
+    def gives_answers(self, text_b: int) -> bool:
+        return self._names[text_b] in vocabulary.ANSWER_NAMES
 
     def _free(self, taken: Collection[int | None]) -> list[int]:
         stated = [column for role, column in self.stated.items() if role != "group"]
@@ -166,7 +217,7 @@ class ColumnChooser:
         """Whether two other columns both quote it, as texts collected by topic do."""
         hits = 0
         for row in self._sample:
-            cells = {c: vocabulary.plain(cell_text(row[c])[:500]) for c in candidates}
+            cells = {c: plain(cell_text(row[c])[:500]) for c in candidates}
             hits += sum(cells[column] in cell for cell in cells.values()) > 2
         return hits > 0.7 * len(self._sample)
 
@@ -176,9 +227,14 @@ class ColumnChooser:
 
     def _is_id(self, column: int) -> bool:
         cells = self.profile(column)
-        return cells.kind == "word" and (
-            bool(_NOT_A_LABEL.search(self._table.columns[column].lower()))
-            or all(re.search(r"\d", value) for value in cells.values)
+        named = _NOT_A_LABEL.search(self._table.columns[column].lower())
+        return cells.is_code or (cells.kind == "word" and bool(named))
+
+    def _is_yes_no(self, column: int) -> bool:
+        cells = self.profile(column)
+        numbers = [n for n in map(as_number, cells.values) if n is not None]
+        return cells.kind == "choice" or (
+            cells.kind == "number" and sum(n in (-1, 0, 1) for n in numbers) >= 0.9 * len(numbers)
         )
 
     def _label_rank(self, column: int) -> int:
@@ -186,25 +242,29 @@ class ColumnChooser:
         cells = self.profile(column)
         if _NOT_A_LABEL.search(self._table.columns[column].lower()):
             return 0
-        if cells.kind in ("yes_no", "votes"):
-            return 2
+        if self._is_yes_no(column):
+            return 2 if cells.kind == "choice" or cells.distinct > 1 else 1
+        if _BOOKKEEPING.intersection(words_of(self._table.columns[column])[-1:]):
+            return 0
+        if self._names[column] in vocabulary.VERDICT_NAMES and cells.is_category:
+            return 2 if cells.distinct > 1 and cells.length < 40 else 0
         if cells.kind == "number":
             return _number_rank(cells)
         if cells.kind in ("word", "text") and cells.length < 40:
-            if set(map(vocabulary.plain, cells.values)) <= vocabulary.ENTAILMENT_LABELS:
+            if set(map(plain, cells.values)) <= vocabulary.ENTAILMENT_LABELS:
                 return 2
             if cells.distinct == 1 or _is_topic(cells):
                 return 0
             return int(cells.is_category or (len(cells.values) < 10 and not self._is_id(column)))
         return 0
 
-    def _refuse_repeated_name(self, columns: Sequence[int], flag: str) -> None:
+    def _refuse_repeated_name(self, columns: Sequence[int], *roles: str) -> None:
         header = [name.strip() for name in self._table.header or []]
         for column in columns:
             if column < len(header) and header[column] and header.count(header[column]) > 1:
                 raise InputError(
                     f"{self._table.name} has two columns named {quoted(header[column])}. Rename "
-                    f"one, or give {flag} the column's number."
+                    f"one, or give {' and '.join(map(option, roles))} the column's number."
                 )
 
     def _which_texts(self, candidates: Sequence[int]) -> InputError:
@@ -215,22 +275,25 @@ class ColumnChooser:
         )
         columns = self._described(candidates or range(len(self._names)))
         return InputError(
-            f"{self._table.name}: {problem}: {columns}. Choose with --text-a and --text-b."
+            f"{self._table.name}: {problem}: {columns}. "
+            f"Choose with {option('text_a')} and {option('text_b')}.{'' if candidates else self._split}"
         )
 
     def _described(self, columns: Sequence[int]) -> str:
-        def describe(column: int) -> str:
-            cells = (cell_text(row[column]) for row in self._sample)
-            example = next((cell for cell in cells if cell.strip()), "")
-            return f"{self._table.title(column)} (such as {quoted(example, 24)})"
-
-        return listed(map(describe, columns))
+        """Each with an example. A nested column is shown as the paths that can be chosen."""
+        examples: dict[str, str] = {}
+        for column in columns:
+            name, title = self._table.columns[column], self._table.title(column)
+            found: dict[str, str] = {}
+            for path, value in (leaf for row in self._sample for leaf in leaves(name, row[column])):
+                if cell_text(value).strip():
+                    found.setdefault(title if path == name else quoted(path, 80), cell_text(value))
+            examples |= dict(islice(found.items(), 8)) or {title: ""}
+        return listed(f"{name} (such as {quoted(text, 24)})" for name, text in examples.items())
 
 
 def _number_rank(cells: Profile) -> int:
-    numbers = [n for n in map(vocabulary.as_number, cells.values) if n is not None]
-    if sum(number in (-1, 0, 1) for number in numbers) >= 0.9 * len(numbers):
-        return 2 if cells.distinct > 1 else 1
+    numbers = [n for n in map(as_number, cells.values) if n is not None]
     if max(map(abs, numbers)) > 100 or (cells.distinct == 1 and len(numbers) > 2):
         return 0
     if not all(number.is_integer() for number in numbers):

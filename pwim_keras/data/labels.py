@@ -1,19 +1,22 @@
 """Labels as people write them, to numbers and a task."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
+from pwim_keras.data import vocabulary
+from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.task import Task
+from pwim_keras.data.vocabulary import as_votes, as_yes_no
 from pwim_keras.errors import InputError
-from pwim_keras.tables import vocabulary
-from pwim_keras.tables.options import ReadOptions
-from pwim_keras.tables.vocabulary import as_number, as_votes, as_yes_no, label_key
-from pwim_keras.wording import listed, places, quoted
+from pwim_keras.tables.spelling import as_number, is_missing, plain, value_key
+from pwim_keras.wording import listed, option, places, quoted
 
 MAX_CLASSES = 100
 UNLABELLED, DEBATABLE, SKIPPED = "unlabelled", "debatable", "skipped"
+_NESTED = re.compile(r"""\{\s*(["'].*)?\}|\[\s*(["'\d{[-].*)?\]""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -57,26 +60,28 @@ class _Interpreter:
         kind = like.kind if like else options.task
         self.kind = "binary" if kind == "ranking" or (self.positive and not kind) else kind
         self.counts = Counter(column.cells)
-        skipped = set(map(label_key, options.skip_labels))
-        classes = set(map(label_key, like.classes if like else [self.positive or ""])) - {""}
+        skipped = set(map(value_key, options.skip_labels))
+        classes = set(map(value_key, like.classes if like else [self.positive or ""])) - {""}
         self.left_out: dict[str, float | str] = {}
         for cell in list(self.counts):
-            if label_key(cell) in skipped:
+            if value_key(cell) in skipped:
                 self.left_out[cell] = SKIPPED
-            elif vocabulary.is_missing(cell) and label_key(cell) not in classes:
+            elif is_missing(cell) and value_key(cell) not in classes:
                 self.left_out[cell] = UNLABELLED
             else:
                 continue
             del self.counts[cell]
         # The commonest spelling stands for the others.
-        self.names = {label_key(c): c.strip() for c, _ in reversed(self.counts.most_common())}
+        self.names = {value_key(c): c.strip() for c, _ in reversed(self.counts.most_common())}
 
     def read(self) -> Reading:
         if not self.counts:
             raise InputError(
                 f"{self.column.where}: no row has a label in {quoted(self.column.name)}. Fill "
-                "them in, or choose another column with --label."
+                f"them in, or choose another column with {option('label')}."
             )
+        nested = [cell for cell in self.counts if _NESTED.fullmatch(cell.strip())]
+        self._refuse(nested, "is an object or a list, not a single value")
         if self._share([c for c in self.counts if as_votes(c)]) > 0.5 and self.kind != "classes":
             reading = self._votes()
         elif self.column.pit_grades and self.kind in (None, "binary") and not self.positive:
@@ -93,7 +98,7 @@ class _Interpreter:
         others = [cell for cell in self.counts if as_yes_no(cell) is None]
         words = [cell for cell in self.counts if as_number(cell) is None]
         numbers = {number for cell in self.counts if (number := as_number(cell)) is not None}
-        scored = vocabulary.plain(self.column.name) in {*vocabulary.SCORE_NAMES, "rating", "grade"}
+        scored = plain(self.column.name) in {*vocabulary.SCORE_NAMES, "rating", "grade"}
         if not others:
             return "binary"
         if words:
@@ -114,22 +119,22 @@ class _Interpreter:
             return "similarity"
         if min(numbers) == -1 and len(numbers) <= 4:
             raise self._minus_one()
-        named = vocabulary.plain(self.column.name) in ("class", "category")
+        named = plain(self.column.name) in ("class", "category")
         return "classes" if named or len(numbers) == 3 else "similarity"
 
     def _is_entailment(self) -> bool:
         """Even two such labels are classes, because the order of the texts matters."""
-        return set(map(vocabulary.plain, self.names)) <= vocabulary.ENTAILMENT_LABELS
+        return set(map(plain, self.names)) <= vocabulary.ENTAILMENT_LABELS
 
     def _yes_no(self) -> Reading:
         trained = self.like.classes if self.like else ()
-        if trained and label_key(self.positive or trained[1]) == label_key(trained[1]):
+        if trained and value_key(self.positive or trained[1]) == value_key(trained[1]):
             negative, positive = trained
-            index = {label_key(negative): 0.0, label_key(positive): 1.0}
+            index = {value_key(negative): 0.0, value_key(positive): 1.0}
             # Plain yes/no labels are safe only if they cannot be the two names, reversed.
             if index.keys() & self.names.keys() or None in map(as_yes_no, self.counts):
                 self._refuse(
-                    [cell for cell in self.counts if label_key(cell) not in index],
+                    [cell for cell in self.counts if value_key(cell) not in index],
                     f"is neither {quoted(positive)} nor {quoted(negative)}",
                 )
                 return self._two_names(negative, positive)
@@ -142,27 +147,27 @@ class _Interpreter:
         answers = {as_yes_no(cell) for cell in self.counts} - {None}
         if others and len(self.names) <= 2 and not self.like and len(answers) < 2:
             raise InputError(
-                f"{self.column.where}: cannot tell which of the labels {self._all()} means yes. "
-                "Say so with --positive."
+                f"{self.column.where}: in {quoted(self.column.name)}, cannot tell which of the "
+                f"labels {self._all()} means yes. Say so with {option('positive')}."
             )
-        self._refuse(others, "is neither yes nor no", "--task classes or --task similarity")
+        self._refuse(others, "is neither yes nor no", "classes", "similarity")
         if {"-1", "0"} <= self.names.keys():
             raise self._minus_one()
         meaning: dict[str, float | str] = {c: float(bool(as_yes_no(c))) for c in self.counts}
         return Reading(Task("binary"), "yes/no", meaning)
 
     def _stated_positive(self, positive: str) -> Reading:
-        key = label_key(positive)
+        key = value_key(positive)
         rest = [name for other, name in self.names.items() if other != key]
         if key not in self.names:
             raise InputError(
-                f"{self.column.where} has no label {quoted(positive)}. Give --positive one of "
-                f"{self._all()}."
+                f"{self.column.where} has no label {quoted(positive)}. Give {option('positive')} "
+                f"one of {self._all()}."
             )
         if len(rest) > 1:
             raise InputError(
-                f"{self.column.where}: --positive needs two labels, and there are {self._all()}. "
-                "Leave some out with --skip-label, or drop --positive."
+                f"{self.column.where}: {option('positive')} needs two labels, and there are "
+                f"{self._all()}. Drop it, or leave some out with {option('skip_labels')}."
             )
         return self._two_names(rest[0] if rest else f"not {self.names[key]}", self.names[key])
 
@@ -170,7 +175,7 @@ class _Interpreter:
         return Reading(
             Task("binary", (negative, positive)),
             f"yes/no, where {quoted(positive)} means yes",
-            {cell: float(label_key(cell) == label_key(positive)) for cell in self.counts},
+            {cell: float(value_key(cell) == value_key(positive)) for cell in self.counts},
         )
 
     def _classes(self) -> Reading:
@@ -183,23 +188,24 @@ class _Interpreter:
             ):
                 raise InputError(
                     f"{self.column.where}: {quoted(self.column.name)} has {len(self.names):,} "
-                    "different values, too many for classes. Choose the column with --label."
+                    f"different values, too many for classes. Choose the column with "
+                    f"{option('label')}."
                 )
             if not self.kind and total >= 20 * len(self.names):
-                sizes = Counter(map(label_key, self.counts.elements()))
-                lone = [cell for cell in self.counts if sizes[label_key(cell)] == 1]
-                self._refuse(lone, "occurs only once, like a slip", "--task classes")
+                sizes = Counter(map(value_key, self.counts.elements()))
+                lone = [cell for cell in self.counts if sizes[value_key(cell)] == 1]
+                self._refuse(lone, "occurs only once, like a slip", "classes")
             order = sorted(self.names, key=lambda key: (as_number(key) or 0, key))
             classes = tuple(key if as_number(key) is not None else self.names[key] for key in order)
-        index = {label_key(name): float(number) for number, name in enumerate(classes)}
+        index = {value_key(name): float(number) for number, name in enumerate(classes)}
         names = listed(map(quoted, classes))
-        self._refuse([c for c in self.counts if label_key(c) not in index], f"is none of {names}")
-        meaning: dict[str, float | str] = {cell: index[label_key(cell)] for cell in self.counts}
+        self._refuse([c for c in self.counts if value_key(c) not in index], f"is none of {names}")
+        meaning: dict[str, float | str] = {cell: index[value_key(cell)] for cell in self.counts}
         return Reading(Task("classes", classes), f"{len(classes)} classes: {names}", meaning)
 
     def _scores(self) -> Reading:
         scores = {cell: score for cell in self.counts if (score := as_number(cell)) is not None}
-        self._refuse([c for c in self.counts if c not in scores], "is no number", "--task classes")
+        self._refuse([c for c in self.counts if c not in scores], "is no number", "classes")
         if self.like:
             low, high = self.like.low, self.like.high
             # The training data need not have reached the very ends of its scale.
@@ -246,26 +252,32 @@ class _Interpreter:
         return listed(map(quoted, sorted(self.names.values())))
 
     def _minus_one(self) -> InputError:
-        cure = "." if self.like else "; if it is a label, give --task classes or --task similarity."
+        cure = "." if self.like else f"; if it is a label, give {_tasks('classes', 'similarity')}."
         return InputError(
             f"{self.column.where} has the labels {self._all()}. If -1 means unlabelled, give "
-            f"--skip-label=-1{cure}"
+            f"{option('skip_labels', ['-1'])}{cure}"
         )
 
-    def _refuse(self, cells: Collection[str], problem: str, other_task: str = "") -> None:
+    def _refuse(self, cells: Collection[str], problem: str, *tasks: str) -> None:
         if not cells:
             return
         wrong, column = set(cells), self.column
         found = [row for row, cell in enumerate(column.cells) if cell in wrong]
-        first = quoted(column.cells[found[0]].strip())
+        first = column.cells[found[0]].strip()
+        skip = option("skip_labels", [first] if len(first) <= 40 else None)
+        other = _tasks(*tasks) if tasks and not self.like else f"the column with {option('label')}"
         rest = [column.lines[row] for row in found[1:]]
         raise InputError(
-            f"{column.where}, {column.unit} {column.lines[found[0]]}: the label {first} {problem}"
+            f"{column.where}, {column.unit} {column.lines[found[0]]}: the label {quoted(first)} "
+            + problem
             + (", unlike the training labels" if self.like else "")
             + (f" (likewise on {places(column.unit, rest)})" if rest else "")
-            + f". Correct it, leave such rows out with --skip-label {first}, or choose "
-            + (f"{other_task}." if other_task and not self.like else "the column with --label.")
+            + f". Correct it, leave such rows out with {skip}, or choose {other}."
         )
+
+
+def _tasks(*kinds: str) -> str:
+    return " or ".join(option("task", kind) for kind in kinds)
 
 
 def _cut(levels: dict[str, int], debatable: int, source: str) -> Reading:

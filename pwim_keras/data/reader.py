@@ -2,25 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import fields, replace
-from itertools import islice
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from pwim_keras.data import triplets
 from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
 from pwim_keras.data.labels import LabelColumn, Reading, read_labels
+from pwim_keras.data.options import KEYWORDS, ReadOptions
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.rows import open_rows, open_texts
+from pwim_keras.data.rows import open_rows, open_source, open_texts
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
-from pwim_keras.tables.limits import MAX_LABELLED_CELLS, MAX_LABELLED_ROWS
-from pwim_keras.tables.options import ReadOptions
-from pwim_keras.tables.sources import open_table
-from pwim_keras.tables.table import NumberedRow, Table, cell_text
-from pwim_keras.wording import counted, places
+from pwim_keras.tables.nested import with_paths
+from pwim_keras.tables.spelling import is_missing, value_key
+from pwim_keras.tables.table import Table, cell_texts
+from pwim_keras.wording import counted, option, places
 
 __all__ = ["open_rows", "open_texts", "read_pairs"]
+
+# Labelled pairs are held in memory whole.
+MAX_LABELLED_ROWS = 5_000_000
+MAX_LABELLED_CELLS = 50_000_000
 
 
 def read_pairs(source: Any, *, like: Task | None = None, **options: Any) -> Pairs:
@@ -43,58 +48,75 @@ def read_pairs(source: Any, *, like: Task | None = None, **options: Any) -> Pair
         >>> pairs.labels
         array([1., 0.])
     """
-    known = [option.name for option in fields(ReadOptions)]
-    if unknown := sorted(options.keys() - set(known)):
-        raise InputError(f"Unknown option {unknown[0]!r}. Choose from {', '.join(known)}.")
+    if unknown := sorted(options.keys() - KEYWORDS):
+        raise InputError(f"Unknown option {unknown[0]!r}. Choose from {', '.join(KEYWORDS)}.")
     settings = ReadOptions(**options)
     if like and settings.task not in (None, like.kind):
-        raise InputError(f"The training task is {like.kind}, not {settings.task}. Drop --task.")
-    with open_table(source, settings) as table:
-        limit = min(MAX_LABELLED_ROWS, MAX_LABELLED_CELLS // max(1, len(table.columns)))
-        too_many = InputError(
-            f"{table.name} has more than {limit:,} rows, which is the limit for labelled pairs in "
-            f"{counted(len(table.columns), 'column')}. Use a part of it."
-        )
-        if table.size > limit + 1:
-            raise too_many
-        rows = list(islice(table.rows, limit + 1))
-    if len(rows) > limit:
-        raise too_many
-    if not rows:
+        raise InputError(f"The training task is {like.kind}. Drop {option('task', settings.task)}.")
+    with open_source(source, settings) as table:
+        table, settings = triplets.as_pairs(with_paths(table, settings.columns.values()), settings)
+        lines, columns = _load(table)
+    return _Assembler(table, lines, columns, settings, like).pairs()
+
+
+def _load(table: Table) -> tuple[list[int], list[list[Any]]]:
+    """The rows' numbers, and the cells by column."""
+    limit = min(MAX_LABELLED_ROWS, MAX_LABELLED_CELLS // max(1, len(table.columns)))
+    lines: list[int] = []
+    columns: list[list[Any]] = [[] for _ in table.columns]
+    # Larger chunks would keep waking the garbage collector, which walks every column.
+    for chunk in table.chunks(128):
+        numbers, rows = zip(*chunk, strict=True)
+        lines += numbers
+        for column, cells in zip(columns, zip(*rows, strict=True), strict=True):
+            column += cells
+        if max(len(lines), table.size - 1) > limit:
+            raise InputError(
+                f"{table.name} has more than {limit:,} rows, which is the limit for labelled pairs "
+                f"in {counted(len(table.columns), 'column')}. Use a part of it."
+            )
+    if not lines:
         raise InputError(f"{table.name} has no rows of pairs. Add some below the header.")
-    return _Assembler(table, rows, settings, like).pairs()
+    return lines, columns
 
 
 class _Assembler:
     """Narrows a table's rows down to labelled pairs, and notes what it leaves out."""
 
     def __init__(
-        self, table: Table, rows: list[NumberedRow], options: ReadOptions, like: Task | None
+        self,
+        table: Table,
+        lines: list[int],
+        columns: list[list[Any]],
+        options: ReadOptions,
+        like: Task | None,
     ) -> None:
-        self.table, self.rows, self.options, self.like = table, rows, options, like
+        self.table, self.lines, self.columns = table, lines, columns
+        self.options, self.like = options, like
         self.kind = like.kind if like else options.task
         # Files are often sorted by label or topic, so the sample takes stretches from all over.
-        stride = max(1, len(rows) // SAMPLE_ROWS)
-        sample = [row for at, (_, row) in enumerate(rows) if at // 20 % stride == 0]
-        self.chooser = ColumnChooser(table, sample, options)
+        starts = range(0, len(lines), 20 * max(1, len(lines) // SAMPLE_ROWS))
+        stretches = (zip(*(c[at : at + 20] for c in columns), strict=True) for at in starts)
+        self.chooser = ColumnChooser(table, [row for rows in stretches for row in rows], options)
         self.texts = self.chooser.texts()
         self.left_out: defaultdict[str, list[int]] = defaultdict(list)
 
     def pairs(self) -> Pairs:
         table, (a, b) = self.table, self.texts
-        self._leave_out(list(map(_why_no_pair, self._cells(a), self._cells(b))))
+        self.columns[a], self.columns[b] = self._cells(a), self._cells(b)
+        self._leave_out(list(map(_why_no_pair, self.columns[a], self.columns[b])))
         for column in self.texts:
-            if len(self.rows) > 5 and not any(cell.strip() for cell in self._cells(column)):
+            if len(self.lines) > 5 and not any(map(str.strip, self.columns[column])):
                 raise InputError(
                     f"{table.name}: {table.title(column)} is empty in every row. Fill it in, or "
-                    "choose the texts with --text-a and --text-b."
+                    f"choose the texts with {option('text_a')} and {option('text_b')}."
                 )
         known = self.kind or self.options.positive is not None
-        label = self.chooser.label(self.texts, self._fits if known else None)
+        label = self.chooser.label(self.texts, self._fits if known else None, self._is_constant)
         reading = self._labels(label)
         meanings = [reading.meaning[cell] for cell in self._cells(label)]
         self._leave_out(meanings)
-        labels = np.array([m for m in meanings if not isinstance(m, str)], dtype=np.float64)
+        labels = np.array([m for m in meanings if type(m) is not str], dtype=np.float64)
 
         task, groups, description = reading.task, None, reading.description
         if (group := self._group_column(reading)) is not None:
@@ -104,30 +126,44 @@ class _Assembler:
         notes = [
             *table.notes,
             f"Texts: {table.title(a)} and {table.title(b)}. Label: {table.title(label)}.",
-            f"Task: {description}{'' if self.kind else ' (--task changes it)'}.",
+            f"Task: {description}."
+            if self.kind
+            else f"Task: {description} ({self._others(task)}).",
             *(
                 f"Left out {counted(len(lines), f'{reason} row')}: {places(table.unit, lines)}."
                 for reason, lines in self.left_out.items()
             ),
         ]
-        text_a, text_b = table.texts(self.rows, a), table.texts(self.rows, b)
+        text_a, text_b = (table.usable(self.columns[column], self.lines) for column in (a, b))
         return Pairs(text_a, text_b, labels, task, groups, table.name, tuple(notes))
 
+    def _others(self, task: Task) -> str:
+        """How to get another task."""
+        if task.kind == "binary" and _repeats(self.columns[self.texts[0]][:SAMPLE_ROWS]):
+            return (
+                f"the first texts repeat; if they are questions, give {option('task', 'ranking')}"
+            )
+        return f"{option('task')} changes it"
+
     def _cells(self, column: int) -> list[str]:
-        return [cell_text(row[column]) for _, row in self.rows]
+        return cell_texts(self.columns[column])
+
+    def _is_constant(self, column: int) -> bool:
+        return len({value_key(c) for c in set(self._cells(column)) if not is_missing(c)}) == 1
 
     def _leave_out(self, verdicts: Sequence[str | float | None]) -> None:
         """Drop each row whose verdict is a string, which is the reason."""
-        kept = []
-        for row, verdict in zip(self.rows, verdicts, strict=True):
+        kept = [type(verdict) is not str for verdict in verdicts]
+        if all(kept):
+            return
+        for line, verdict in zip(self.lines, verdicts, strict=True):
             if isinstance(verdict, str):
-                self.left_out[verdict].append(row[0])
-            else:
-                kept.append(row)
-        if not kept:
+                self.left_out[verdict].append(line)
+        if not any(kept):
             reasons = " or ".join(self.left_out)
             raise InputError(f"Every row of {self.table.name} is {reasons}. Add labelled pairs.")
-        self.rows = kept
+        self.lines = list(compress(self.lines, kept))
+        self.columns = [list(compress(column, kept)) for column in self.columns]
 
     def _labels(self, column: int) -> Reading:
         table = self.table
@@ -135,7 +171,7 @@ class _Assembler:
         pit = (table.named, len(table.columns), self.texts, column) == (False, 7, (2, 3), 4)
         labels = LabelColumn(
             self._cells(column),
-            [line for line, _ in self.rows],
+            self.lines,
             table.name,
             table.columns[column],
             table.unit,
@@ -159,25 +195,28 @@ class _Assembler:
             if not reading.task.yes_no:
                 raise InputError(
                     f"{self.table.name}: ranking needs yes/no labels, not {reading.description}. "
-                    "Drop --group, or choose another column with --label."
+                    f"Drop {option('group')}, or choose another column with {option('label')}."
                 )
             return stated
-        likely = self.chooser.likely_group(self.texts)
-        if likely is not None and not _gathers(self._cells(likely), self._cells(self.texts[0])):
+        (a, b), likely = self.texts, self.chooser.likely_group(self.texts)
+        if likely is not None and not _gathers(self._cells(likely), self.columns[a]):
             likely = None
         if self.kind == "ranking":
-            return self.texts[0] if likely is None else likely
-        return (
-            likely if reading.task.yes_no and self.chooser.asks_questions(self.texts[0]) else None
-        )
+            return a if likely is None else likely
+        if not (reading.task.yes_no and self.chooser.asks_questions(a)):
+            return None
+        if likely is None and self.chooser.gives_answers(b) and _repeats(self.columns[a]):
+            return a if all(map(str.strip, self.columns[a])) else None
+        return likely
 
     def _groups(self, column: int) -> list[str]:
         groups = [cell.strip() for cell in self._cells(column)]
         if "" in groups:
             table = self.table
             raise InputError(
-                f"{table.name}, {table.unit} {self.rows[groups.index('')][0]} has no group in "
-                f"{table.title(column)}. Fill it in, or choose another column with --group."
+                f"{table.name}, {table.unit} {self.lines[groups.index('')]} has no group in "
+                f"{table.title(column)}. Fill it in, or choose another column with "
+                f"{option('group')}."
             )
         return groups
 
@@ -193,5 +232,8 @@ def _why_no_pair(a: str, b: str) -> str | None:
 
 def _gathers(groups: Sequence[str], questions: Sequence[str]) -> bool:
     """Whether each group is one question with, on average, several candidates."""
-    count = len(set(groups))
-    return len(set(zip(groups, questions, strict=True))) == count <= len(groups) / 2
+    return _repeats(groups) and len(set(zip(groups, questions, strict=True))) == len(set(groups))
+
+
+def _repeats(cells: Sequence[str]) -> bool:
+    return len(set(cells)) <= len(cells) / 2

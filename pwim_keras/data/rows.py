@@ -1,16 +1,21 @@
 """Files that need no labels, a batch at a time, with the user's own rows kept beside the texts."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
+from pwim_keras.data.folder import read_folder
+from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.vocabulary import PairHints
 from pwim_keras.errors import InputError
-from pwim_keras.tables.options import ReadOptions
+from pwim_keras.tables.nested import with_paths
 from pwim_keras.tables.sources import open_table
 from pwim_keras.tables.table import NumberedRow, Row, Table
+from pwim_keras.wording import option
 
 
 @dataclass(frozen=True)
@@ -34,53 +39,65 @@ class Rows:
         notes: How it is read, as lines to show the user.
     """
 
-    def __init__(self, table: Table, options: ReadOptions) -> None:
-        self.table = table
-        self.columns = table.columns
-        self.notes = table.notes
-        start = list(islice(table.rows, SAMPLE_ROWS))
-        self._rows = chain(start, table.rows)
-        self._chooser = ColumnChooser(table, [row for _, row in start], options)
+    def __init__(self, table: Table, options: ReadOptions, column: str | int | None = None) -> None:
+        self.table, self.columns, self.notes = table, table.columns, table.notes
+        self._wide = with_paths(table, [*options.columns.values(), column])
+        self._chooser = ColumnChooser(self._wide, self._wide.peek(SAMPLE_ROWS), options)
 
-    def _chunks(self, size: int) -> Iterator[list[NumberedRow]]:
-        while chunk := list(islice(self._rows, size)):
-            yield chunk
+    def _own(self, chunk: list[NumberedRow]) -> list[Row]:
+        width = len(self.columns)
+        return [row if len(row) == width else row[:width] for _, row in chunk]
 
 
 class PairRows(Rows):
     def __init__(self, table: Table, options: ReadOptions) -> None:
         super().__init__(table, options)
         self._a, self._b = self._chooser.texts()
-        self.notes.append(f"Texts: {table.title(self._a)} and {table.title(self._b)}.")
+        self.notes.append(f"Texts: {self._wide.title(self._a)} and {self._wide.title(self._b)}.")
 
     def batches(self, size: int) -> Iterator[PairBatch]:
-        for chunk in self._chunks(size):
-            rows = [row for _, row in chunk]
-            yield PairBatch(
-                self.table.texts(chunk, self._a), self.table.texts(chunk, self._b), rows
-            )
+        texts = self._wide.texts
+        for chunk in self._wide.chunks(size):
+            yield PairBatch(texts(chunk, self._a), texts(chunk, self._b), self._own(chunk))
 
 
 class TextRows(Rows):
     def __init__(
-        self, table: Table, options: ReadOptions, column: str | int | None, flag: str
+        self, table: Table, options: ReadOptions, column: str | int | None, name: str | None
     ) -> None:
-        super().__init__(table, options)
+        super().__init__(table, options, column)
         chooser = self._chooser
-        self._column = chooser.single_text(flag) if column is None else chooser.find(column, flag)
+        self._column = chooser.single_text(name) if column is None else chooser.find(column, name)
         if len(table.columns) > 1:
-            self.notes.append(f"Text: {table.title(self._column)}.")
+            self.notes.append(f"Text: {self._wide.title(self._column)}.")
 
     def batches(self, size: int) -> Iterator[TextBatch]:
-        for chunk in self._chunks(size):
-            yield TextBatch(self.table.texts(chunk, self._column), [row for _, row in chunk])
+        for chunk in self._wide.chunks(size):
+            yield TextBatch(self._wide.texts(chunk, self._column), self._own(chunk))
+
+
+@contextmanager
+def open_source(
+    source: Any, options: ReadOptions, *, single: bool = False, column: str | int | None = None
+) -> Iterator[Table]:
+    """`open_table`, knowing the names of pairs and the folders that hold them."""
+    with ExitStack() as stack:
+        if isinstance(source, str | os.PathLike) and str(source) != "-":
+            path = Path(source)
+            if path.name == "a.toks" and path.is_file() and not single:
+                path = path.parent
+            if path.is_dir():
+                yield read_folder(path, options, stack)
+                return
+        hints = PairHints(*options.columns.values(), column)
+        yield stack.enter_context(open_table(source, options, hints, single=single))
 
 
 @contextmanager
 def open_rows(source: Any, options: ReadOptions | None = None) -> Iterator[PairRows]:
-    """Open pairs of texts, from any source that `read_pairs` takes. No row is left out."""
+    """Open pairs of texts, from whatever `read_pairs` takes. Only empty rows are left out."""
     options = options or ReadOptions()
-    with open_table(source, options) as table:
+    with open_source(source, options) as table:
         yield PairRows(table, options)
 
 
@@ -89,27 +106,30 @@ def open_texts(
     source: Any,
     options: ReadOptions | None = None,
     column: str | int | None = None,
-    flag: str = "--column",
+    column_option: str | None = "column",
 ) -> Iterator[TextRows]:
     """Open single texts: a column of a table, the lines of a file, or a list of strings.
 
-    `flag` is how the user names the column, for messages.
+    Messages advise only what the user can give: no file option if `options` is None, and for
+    `column` the option named `column_option`, if there is one.
     """
-    options = options or ReadOptions()
+    options = options or ReadOptions(offered=())
     if getattr(source, "ndim", None) == 1:  # an array, or a data frame's column
         source = {"text": list(source)}
     elif isinstance(source, list | tuple) and all(isinstance(text, str) for text in source):
         source = {"text": source}
-    with open_table(source, options, single=True, column=column) as table:
-        yield TextRows(table, options, column, flag)
+    with open_source(source, options, single=True, column=column) as table:
+        yield TextRows(table, options, column, column_option)
 
 
-def read_unlabelled(source: Any, column: str | int | None = None) -> tuple[list[str], list[str]]:
+def read_unlabelled(
+    source: Any, column: str | int | None = None, column_option: str | None = None
+) -> tuple[list[str], list[str]]:
     """The distinct texts of what `open_texts` takes, and notes on how they were read."""
-    with open_texts(source, None, column, "--unlabelled-column") as rows:
+    with open_texts(source, None, column, column_option) as rows:
         texts = dict.fromkeys(text for batch in rows.batches(8192) for text in batch.texts)
     if not (filled := [text for text in texts if text.strip()]):
-        raise InputError(f"{rows.table.name} has no texts. Leave out --unlabelled.")
+        raise InputError(f"{rows.table.name} has no texts. Leave out {option('unlabelled')}.")
     return filled, [
         f"{rows.table.name}: {len(filled):,} distinct unlabelled texts",
         *(f"  {note}" for note in rows.notes),

@@ -1,1 +1,1 @@
-"""Files to rows, and rows to files. Nothing here imports TensorFlow."""
+"""Files to rows, and rows to files. What the rows mean is for `data` to say."""

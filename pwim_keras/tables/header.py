@@ -1,168 +1,184 @@
 """A grid of cells to a table: pass over title rows, and find the header if there is one."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from pwim_keras.errors import InputError
-from pwim_keras.tables import vocabulary
-from pwim_keras.tables.options import ReadOptions
+from pwim_keras.tables.hints import BOOLEANS, USUAL_NAMES, Hints
+from pwim_keras.tables.limits import empty
+from pwim_keras.tables.options import FileOptions
 from pwim_keras.tables.profile import Profile, kind_of, profile
-from pwim_keras.tables.table import Format, NumberedRow, Row, Table, cell_text, column_names
+from pwim_keras.tables.spelling import is_missing, plain, value_key
+from pwim_keras.tables.table import Format, NumberedRow, Table, Tally, cell_texts, column_names
 from pwim_keras.wording import counted, listed, places, quoted
 
 _SAMPLE_ROWS = 500
 _MAX_TITLE_ROWS = 30
-_TYPED = ("number", "yes_no", "votes", "url", "date")
-_ANSWERS = ("yes", "no", "true", "false")
+_TYPED = ("number", "choice", "url", "date")
 
 
 def grid_table(
     name: str,
     format: Format,
-    grid: Iterator[NumberedRow],
+    grid: Iterable[NumberedRow],
     width: int,
-    options: ReadOptions,
+    options: FileOptions,
+    hints: Hints,
     description: str,
 ) -> Table:
     """`width` is that of the widest row; `description` says how the cells were split."""
-    unit = "line" if format == "delimited" else "row"
-    filled = ((line, row) for line, row in grid if any(map(str.strip, map(cell_text, row))))
+    unit = "row" if format in ("xlsx", "json") else "line"
+    blank = Tally()
+    filled = _filled(grid, width, blank)
     start = list(islice(filled, _SAMPLE_ROWS))
     if not start:
-        raise InputError(f"{name} is empty. It needs a row for each pair of texts.")
-    texts = [[cell_text(cell) for cell in _fitted(row, width)] for _, row in start]
-    titles, named = _find_header(texts, options, lambda row: f"{name}, {unit} {start[row][0]}")
+        raise empty(name)
+    lines, texts = [line for line, _ in start], [cell_texts(row) for _, row in start]
+    if width == 1:
+        titles, named = _find_lone_header([row[0] for row in texts], lines, format, options, hints)
+    else:
+        titles, named = _find_header(texts, options, hints)
+    if named is None:
+        raise InputError(
+            f"{name}, {unit} {lines[titles]} could be a header, or a row like the others: "
+            f"{listed(map(quoted, texts[titles]), 6)}. "
+            + (options.advice("Settle it with {} or {}.", "header", True, False) or "Remove it.")
+        )
 
     header = texts[titles] if named else []
     while header and not header[-1].strip():
         header = header[:-1]
-    named = bool(header)
-    if named and _has_row_names(header, texts[titles + 1 :]):
+    if header and _has_row_names(header, texts[titles + 1 :], hints):
         header = ["", *header]
     usual = len(header) or _commonest(
-        [max(at for at, c in enumerate(row, 1) if c.strip()) for row in texts]
+        [max((at for at, c in enumerate(row, 1) if c.strip()), default=0) for row in texts]
     )
-    where = f"header on {unit} {start[titles][0]}" if named else "no header"
+    where = f"header on {unit} {lines[titles]}" if header else "no header"
+    if width == 1:  # where a header is hardest to tell
+        where += options.advice(" ({} changes that)", "header", not header)
     notes = [f"Read as {description}, {where}."]
     if titles:
-        lines = places(unit, [line for line, _ in start[:titles]])
-        notes.append(f"Passed over {counted(titles, 'title row')}: {lines}.")
+        notes.append(f"Passed over {counted(titles, 'title row')}: {places(unit, lines[:titles])}.")
 
     def body() -> Iterator[NumberedRow]:
-        repeats, longer = [], []
-        for line, row in chain(start[titles + named :], filled):
-            row = _fitted(row, width)
-            if named and row[0] == header[0] and list(row[: len(header)]) == header:
-                repeats.append(line)
+        repeats = Tally("Passed over the header where it is repeated: {places}.")
+        longer = Tally(f"More than the usual {usual} cells: {{places}}.")
+        for line, row in chain(start[titles + bool(header) :], filled):
+            if header and row[0] == header[0] and list(row[: len(header)]) == header:
+                repeats.add(line)
                 continue
-            if any(row[usual:]):
-                longer.append(line)
+            if usual < width and any(row[usual:]):
+                longer.add(line)
             yield line, row
-        if repeats:
-            notes.append(f"Passed over the header where it is repeated: {places(unit, repeats)}.")
-        if longer:
-            notes.append(f"More than the usual {usual} cells: {places(unit, longer)}.")
+        notes.extend(chain(blank.notes(unit), repeats.notes(unit), longer.notes(unit)))
 
     columns = column_names(header, width)
-    return Table(name, format, columns, body(), named, unit, notes, header=header or None)
+    return Table(name, format, columns, body(), bool(header), unit, notes, header=header or None)
 
 
-def names_a_pair(cells: Sequence[str]) -> bool:
-    names = [cell if len(cell) < 40 else "" for cell in cells]
-    return bool(vocabulary.paired_names(names, usual=True))
-
-
-def _fitted(row: Row, width: int) -> Row:
-    return row if len(row) == width else [*row[:width], *[""] * (width - len(row))]
-
-
-def _find_header(
-    rows: list[list[str]], options: ReadOptions, where: Callable[[int], str]
-) -> tuple[int, bool]:
-    """How many title rows there are, and whether the row after them is a header."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = _commonest(filled)
-    top = range(min(len(rows), _MAX_TITLE_ROWS))
-    lone = next((row for row in top if filled[row] > 1), 0) if usual > 1 else 0
-    if options.header is False:
-        return lone, False
-
-    stated = {
-        vocabulary.plain(column)
-        for column in (options.text_a, options.text_b, options.label, options.group)
-        if isinstance(column, str) and not column.isdecimal()
-    }
-    for row in top[lone:]:
-        # Below several full rows it is a pair that happens to read "question", "answer".
-        if sum(count >= max(usual, filled[row]) for count in filled[:row]) > 2:
-            break
-        if stated and stated <= {vocabulary.plain(cell[:200]) for cell in rows[row]}:
-            return row, True
-        if names_a_pair(rows[row]) and not any(map(_is_value, rows[row])):
-            return row, True
-    full = next((row for row in top if filled[row] >= usual), lone)
-    for row in dict.fromkeys([full, lone]):
-        verdict = _is_header(rows[row], rows[row + 1 :])
-        if verdict is None and options.header is None:
-            raise InputError(
-                f"{where(row)} could be a header, or a pair with an odd label: "
-                f"{listed(map(quoted, rows[row]), 6)}. Settle it with --header or --no-header."
-            )
-        if verdict is not False:
-            return row, True
-    return lone, bool(options.header)
+def _filled(grid: Iterable[NumberedRow], width: int, blank: Tally) -> Iterator[NumberedRow]:
+    for line, row in grid:
+        if (row and type(row[0]) is str and row[0].strip()) or "".join(cell_texts(row)).strip():
+            yield line, row if len(row) == width else [*row[:width], *[""] * (width - len(row))]
+        else:
+            blank.add(line)
 
 
 def _commonest(counts: Sequence[int]) -> int:
     return max(Counter(counts).items(), key=lambda item: (item[1], item[0]))[0]
 
 
-def _is_value(cell: str) -> bool:
-    """Whether a cell could be no column's name."""
-    kind = kind_of(cell)
-    return kind in _TYPED and (kind != "yes_no" or vocabulary.plain(cell) in _ANSWERS)
+def _find_header(
+    rows: list[list[str]], options: FileOptions, hints: Hints
+) -> tuple[int, bool | None]:
+    """How many title rows there are, and whether the next row is a header; None if unclear."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = _commonest(filled)
+    top = range(min(len(rows), _MAX_TITLE_ROWS))
+    lone = next((row for row in top if filled[row] > 1), 0) if usual > 1 else 0
+    if options.header is False:
+        return lone, False
+    for row in top[lone:]:
+        # Below several full rows it is a row that happens to read "question", "answer".
+        if sum(count >= max(usual, filled[row]) for count in filled[:row]) > 2:
+            break
+        if hints.stated and hints.stated <= {plain(cell[:200]) for cell in rows[row]}:
+            return row, True
+        if hints.is_header(rows[row]) and not any(_is_value(cell, hints) for cell in rows[row]):
+            return row, True
+    full = next((row for row in top if filled[row] >= usual), lone)
+    for row in dict.fromkeys([full, lone]):
+        if (verdict := _is_header(rows[row], rows[row + 1 :], hints)) is not False:
+            return row, verdict or options.header
+    return lone, bool(options.header)
 
 
-def _is_header(cells: list[str], below: list[list[str]]) -> bool | None:
+def _find_lone_header(
+    cells: list[str], lines: list[int], format: Format, options: FileOptions, hints: Hints
+) -> tuple[int, bool | None]:
+    """The same for a single column. A spreadsheet's mostly has a header, and a list mostly none."""
+    if options.header is False:
+        return 0, False
+    listing = format == "lines"
+    gaps = [row for row in range(1, len(cells)) if lines[row] > lines[row - 1] + 1]
+    for row, cell in enumerate(cells[:4]):
+        known = hints.is_header([cell]) or plain(cell) in hints.stated
+        if (known and row in (0, *gaps)) or (not listing and (known or plain(cell) in USUAL_NAMES)):
+            return row, True
+    if listing:
+        return 0, bool(options.header)
+    if format == "xlsx" and _is_header(cells[:1], [[cell] for cell in cells[1:]], hints):
+        return 0, True
+    for row in [*(gaps if len(gaps) == 1 and gaps[0] < 4 else []), 0]:  # a gap ends the titles
+        cell, below = cells[row].strip(), cells[row + 1 :]
+        words = len(cell.split())
+        stands_out = 0 < 0.9 * len(below) <= sum(len(text.split()) > words for text in below)
+        if words < 4 and cell[-1].isalpha() and (stands_out or Hints().is_familiar([cell])):
+            # Without the option to settle it, one text too many is better than no way on.
+            if options.header is None and not options.advice("{}", "header"):
+                break
+            return row, options.header
+    return 0, bool(options.header)
+
+
+def _is_value(cell: str, hints: Hints) -> bool:
+    """Whether a cell could be no column's name, as the choices "match" and "same" could."""
+    kind = kind_of(cell, hints)
+    return kind in _TYPED and (kind != "choice" or plain(cell) in BOOLEANS or plain(cell).isdigit())
+
+
+def _is_header(cells: list[str], below: list[list[str]], hints: Hints) -> bool | None:
     """Whether a row is unlike the rows below it in the way that names are; None if unclear."""
     names = [cell.strip() for cell in cells if cell.strip()]
-    if len(names) > 1 and names == [str(number) for number in range(len(names))]:
-        return True  # pandas numbers the columns that have no name
-    if not names or any(map(_is_value, names)):
-        return False
     columns = [
-        (cell.strip(), profile(values))
+        (cell.strip(), profile(values, hints))
         for cell, values in zip(cells, zip(*below, strict=True), strict=False)
-        if not vocabulary.is_missing(cell)
+        if not is_missing(cell)
     ]
+    kinds = {column.kind for _, column in columns}
+    if len(names) > 1 and names == [str(number) for number in range(len(names))]:
+        return kinds != {"number"}  # pandas numbers the columns that have no name
+    if not names or any(_is_value(name, hints) for name in names):
+        return False
     classes = [(c, column) for c, column in columns if column.is_category and column.length < 20]
-    if any(
-        vocabulary.label_key(cell) in map(vocabulary.label_key, column.values)
-        for cell, column in columns
-        if column.kind == "yes_no" or (cell, column) in classes
-    ):
-        return False
-    words = vocabulary.ENTAILMENT_LABELS
-    if any(
-        {vocabulary.plain(v) for v in [c, *column.values]} <= words
-        for c, column in columns
-        if column.values
-    ):
-        return False
-    familiar = any(map(vocabulary.is_usual_name, names)) or bool(
-        max(map(len, names)) < 30 and vocabulary.paired_names(names, usual=False)
-    )
+    for cell, column in columns:
+        chosen = column.kind == "choice" or (cell, column) in classes
+        if (chosen and value_key(cell) in map(value_key, column.values)) or (
+            column.values and hints.is_value(cell, column.values)
+        ):
+            return False
+    familiar = hints.is_familiar(names)
     texts = [(cell, column) for cell, column in columns if column.kind == "text"]
-    if any(column.kind in _TYPED for _, column in columns) or classes:
+    if (typed := not kinds.isdisjoint(_TYPED)) or classes:
         if familiar or not any(_reads_like(cell, column) for cell, column in texts):
             return True
-        return None if any(column.kind in _TYPED for _, column in columns) else False
-    # Nothing but texts: only names that are far shorter than them stand out.
-    short = [
-        2 * len(cell) < column.length and not _reads_like(cell, column) for cell, column in texts
+        return None if typed else False
+    # Among texts only names that are far shorter stand out, and among ids those with no digit.
+    odd = [2 * len(c) < column.length and not _reads_like(c, column) for c, column in texts] or [
+        not any(map(str.isdigit, cell)) for cell, column in columns if column.is_code
     ]
-    return max(map(len, names)) <= 40 and (familiar or (bool(short) and all(short)))
+    return max(map(len, names)) <= 40 and (familiar or (bool(odd) and all(odd)))
 
 
 def _reads_like(cell: str, column: Profile) -> bool:
@@ -172,13 +188,12 @@ def _reads_like(cell: str, column: Profile) -> bool:
     return (len(cell.split()) > 3 or len(cell) > 40) and 2 * len(cell) > column.length
 
 
-def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+def _has_row_names(header: list[str], rows: list[list[str]], hints: Hints) -> bool:
     """R numbers the rows in a first column, and leaves that column out of the header."""
     return (
-        bool(rows)
-        and all(len(row) > len(header) and row[0].isdecimal() for row in rows)
+        all(len(row) > len(header) and row[0].isdecimal() for row in rows)
         and 2 * sum(bool(row[len(header)]) for row in rows) > len(rows)
         and len({row[0] for row in rows}) == len(rows)
-        and vocabulary.is_usual_name(header[0])
-        and not vocabulary.plain(header[0]).endswith("id")
+        and hints.is_familiar(header[:1])
+        and not plain(header[0]).endswith("id")
     )

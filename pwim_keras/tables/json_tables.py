@@ -3,18 +3,16 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from typing import Any
 
 from pwim_keras.errors import InputError
 from pwim_keras.tables.decoding import TextFile
 from pwim_keras.tables.header import grid_table
-from pwim_keras.tables.limits import (
-    MAX_JSON_DEPTH,
-    MAX_JSON_DOCUMENT_BYTES,
-    check_width,
-)
-from pwim_keras.tables.options import ReadOptions
-from pwim_keras.tables.table import ABSENT, Format, Table
+from pwim_keras.tables.hints import Hints
+from pwim_keras.tables.limits import MAX_JSON_DEPTH, MAX_JSON_DOCUMENT_BYTES, check_width
+from pwim_keras.tables.options import FileOptions
+from pwim_keras.tables.table import ABSENT, Format, NumberedRow, Table, Tally
 from pwim_keras.wording import listed, quoted
 
 _START = re.compile(
@@ -30,9 +28,9 @@ def looks_like_json(text: TextFile) -> bool:
     return _START.match(_REMARK.sub("", text.start(2**16))) is not None
 
 
-def read_json(text: TextFile, options: ReadOptions) -> Table:
+def read_json(text: TextFile, options: FileOptions, hints: Hints) -> Table:
     if _is_json_lines(text):
-        return _table(text, "jsonl", lambda: _lines(text), options)
+        return _table(text, "jsonl", lambda: _lines(text), options, hints)
     if text.file.seek(0, 2) > MAX_JSON_DOCUMENT_BYTES:
         raise InputError(
             f"{text.name} is one JSON document of more than {MAX_JSON_DOCUMENT_BYTES >> 20} MiB, "
@@ -41,7 +39,7 @@ def read_json(text: TextFile, options: ReadOptions) -> Table:
     document = _REMARK.sub("", text.start(MAX_JSON_DOCUMENT_BYTES))
     values = _parse(document, text.name, 1)
     records = _records_in(values[0], text.name) if len(values) == 1 else values
-    return _table(text, "json", lambda: enumerate(records, 1), options)
+    return _table(text, "json", lambda: enumerate(records, 1), options, hints)
 
 
 def _is_json_lines(text: TextFile) -> bool:
@@ -79,14 +77,12 @@ _GAP = re.compile(r"[\s,]*")
 def _parse(source: str, name: str, line: int) -> list[Any]:
     """Every value in `source`, which starts on `line`; `jq` prints objects one after another."""
     if source.count("[") + source.count("{") > MAX_JSON_DEPTH:
-        depth = 0
-        for bracket in re.finditer(r"[][{}]", _STRING.sub("", source)):
-            depth += 1 if bracket[0] in "[{" else -1
-            if depth > MAX_JSON_DEPTH:
-                raise InputError(
-                    f"{name}, from line {line}, nests JSON more than {MAX_JSON_DEPTH} deep, which "
-                    "is the limit. Keep one flat object a pair."
-                )
+        brackets = re.findall(r"[][{}]", _STRING.sub("", source))
+        if MAX_JSON_DEPTH + 1 in accumulate(1 if mark in "[{" else -1 for mark in brackets):
+            raise InputError(
+                f"{name}, from line {line}, nests JSON more than {MAX_JSON_DEPTH} deep, which is "
+                "the limit. Keep one flat object a row."
+            )
     values, position = [], 0
     try:
         while (gap := _GAP.match(source, position)) and gap.end() < len(source):
@@ -121,7 +117,7 @@ def _records_in(document: Any, name: str) -> list[Any]:
     values = list(document.values())
     if values and all(isinstance(value, list) for value in values):
         if len(set(map(len, values))) > 1:
-            raise InputError(f"The columns of {name} differ in length. Give each one value a pair.")
+            raise InputError(f"The columns of {name} differ in length. Give each one value a row.")
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if values and all(isinstance(value, dict) for value in values):
         if len(values) == 1:
@@ -132,7 +128,9 @@ def _records_in(document: Any, name: str) -> list[Any]:
     return [document]
 
 
-def _table(text: TextFile, format: Format, records: _Records, options: ReadOptions) -> Table:
+def _table(
+    text: TextFile, format: Format, records: _Records, options: FileOptions, hints: Hints
+) -> Table:
     unit = "line" if format == "jsonl" else "row"
     description = f"{'JSON Lines' if format == 'jsonl' else 'JSON'}, {text.description}"
     keys: dict[str, None] = {}
@@ -142,17 +140,24 @@ def _table(text: TextFile, format: Format, records: _Records, options: ReadOptio
         shape = shape or type(record)
         if shape not in (dict, list) or not isinstance(record, shape):
             raise InputError(
-                f"{text.name}, {unit} {number} is not a JSON object like a row of pairs. Write "
-                'each as {"text_a": ..., "text_b": ..., "label": ...}.'
+                f"{text.name}, {unit} {number} is not a JSON object like the other rows. Write "
+                'each as {"column": value, ...}.'
             )
-        if isinstance(record, dict):
+        if isinstance(record, dict) and not record.keys() <= keys.keys():
             keys.update(dict.fromkeys(record))
         if max(len(keys), len(record)) > width:
             width = max(len(keys), len(record))
             check_width(f"{text.name}, {unit} {number}", width)
     if shape is not dict:
-        table = grid_table(text.name, format, records(), width, options, description)
-        table.unit = unit
-        return table
-    rows = ((n, [record.get(key, ABSENT) for key in keys]) for n, record in records() if record)
-    return Table(text.name, format, list(keys), rows, unit=unit, notes=[f"Read as {description}."])
+        return grid_table(text.name, format, records(), width, options, hints, description)
+    notes, blank = [f"Read as {description}."], Tally()
+
+    def rows() -> Iterator[NumberedRow]:
+        for number, record in records():
+            if record:
+                yield number, [record.get(key, ABSENT) for key in keys]
+            else:
+                blank.add(number)
+        notes.extend(blank.notes(unit))
+
+    return Table(text.name, format, list(keys), rows(), unit=unit, notes=notes)

@@ -9,8 +9,6 @@ MAX_JSON_DEPTH = 64
 # These are held in memory whole.
 MAX_JSON_DOCUMENT_BYTES = 128 * 2**20
 MAX_SHEET_CELLS = 20_000_000
-MAX_LABELLED_ROWS = 5_000_000
-MAX_LABELLED_CELLS = 50_000_000
 
 # Text packs about 3 to 1, and a table of repeated texts about 20 to 1.
 MAX_PACKING_RATIO = 100
@@ -42,8 +40,12 @@ def check_width(where: str, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(
             f"{where} has more than {MAX_COLUMNS:,} columns, which is the limit. "
-            "Keep one pair a row, and only the columns that you need."
+            "Keep only the columns that you need."
         )
+
+
+def empty(name: str) -> InputError:
+    return InputError(f"{name} is empty. Give a file that has rows.")
 
 
 def cell_too_long(where: str) -> InputError:

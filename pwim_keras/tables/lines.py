@@ -1,63 +1,67 @@
 """Files of single texts, one a line."""
 
-import csv
 import re
-from collections.abc import Iterator
+from itertools import zip_longest
 
 from pwim_keras.errors import InputError
-from pwim_keras.tables import vocabulary
 from pwim_keras.tables.decoding import TextFile
-from pwim_keras.tables.delimited import find_separator
-from pwim_keras.tables.options import ReadOptions
-from pwim_keras.tables.table import NumberedRow, Table
+from pwim_keras.tables.delimited import Splitter, find_separator
+from pwim_keras.tables.header import grid_table
+from pwim_keras.tables.hints import Hints
+from pwim_keras.tables.options import FileOptions
+from pwim_keras.tables.profile import profile
+from pwim_keras.tables.spelling import plain
+from pwim_keras.tables.table import Format, Table
 
-_SAMPLE_CHARACTERS = 2**16
+
+def read_lines(text: TextFile, options: FileOptions, hints: Hints) -> Table | None:
+    """None for a file that has columns."""
+    lines = [line for line in re.split("[\r\n]+", text.start(2**16)) if line.strip()]
+    if not lines and not any(map(str.strip, text.lines())):
+        return Table(text.name, "lines", ["text"], iter(()), notes=["It is empty."])
+    # A spreadsheet saves a single column with CSV quoting, and mostly with a header.
+    sheet = text.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
+    separator = find_separator(text, hints)
+    if options.separator or (separator and _divides(separator, lines, sheet, options, hints)):
+        return None
+    named = any(hints.is_header([line]) or plain(line) in hints.stated for line in lines[:1])
+    quoted = sheet or (named if options.header is None else options.header)
+    splitter = Splitter(text, options, "\0", options.quoting or ("csv" if quoted else "none"))
+    grid = ((line, ["\0".join(cells)]) for line, cells, _ in splitter.rows())
+    advice = options.advice(" ({} would split it)", "separator", separator) if separator else ""
+    description = f"one text a line{advice}, {text.description}"
+    format: Format = "delimited" if sheet else "lines"
+    table = grid_table(text.name, format, grid, 1, options, hints, description)
+    table.columns, table.named = table.header or ["text"], True
+    return table
 
 
-def is_plain_lines(text: TextFile, options: ReadOptions, column: str | int | None) -> bool:
-    """Whether the commas in a file belong to its prose rather than to a table."""
-    if options.separator:
-        return False
-    start = text.start(_SAMPLE_CHARACTERS)
-    separator = find_separator(start)
-    if separator is None:
+def _divides(
+    separator: str, lines: list[str], sheet: bool, options: FileOptions, hints: Hints
+) -> bool:
+    """Whether a character divides cells, rather than being part of the prose."""
+    names = lines[0].split(separator) if lines else []
+    if len(names) > 1 and any(
+        hints.is_header([n]) or plain(n) in {"id", *hints.stated} for n in names
+    ):
         return True
-    lines = [line for line in re.split("[\r\n]+", start) if line.strip()]
+    masked = re.sub(r'"[^"]*"', '""', "\n".join(lines)).split("\n")
     divider = re.compile(rf"{re.escape(separator)}(?! |\d{{3}}\b)" if separator != "\t" else "\t")
-    names = {vocabulary.plain(name) for name in lines[0].split(separator)}
-    if len(names) > 1 and names & {*vocabulary.TEXT_NAMES, "id", vocabulary.plain(str(column))}:
+    if sum(bool(divider.search(line)) for line in masked) < 0.8 * len(masked):
         return False
-    rows = re.split("[\r\n]+", re.sub(r'"[^"]*"', "x", start).strip())
-    return sum(bool(divider.search(row)) for row in rows) < 0.8 * len(rows)
-
-
-def read_lines(text: TextFile, options: ReadOptions, column: str | int | None) -> Table:
-    """A spreadsheet saves a single column with a header and CSV quoting; a list has neither."""
-    first = re.split("[\r\n]", text.start(_SAMPLE_CHARACTERS).strip())[0].strip('" ')
-    spreadsheet = text.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-    named = options.header
-    if named is None:
-        named = vocabulary.plain(first) in vocabulary.TEXT_NAMES or first == column
-    quoted = options.quoting == "csv" or (options.quoting is None and (named or spreadsheet))
-
-    def rows() -> Iterator[NumberedRow]:
-        if not quoted:
-            yield from ((n, [line.rstrip("\r\n")]) for n, line in enumerate(text.lines(), 1))
-            return
-        reader = csv.reader(text.lines(), delimiter="\0", strict=True)
-        line = 1
-        try:
-            for cells in reader:
-                yield line, ["\0".join(cells)]
-                line = reader.line_num + 1
-        except csv.Error:
-            raise InputError(
-                f"{text.name}, line {line}: a quoted text is not closed properly. Repair it, or "
-                "give --quoting none if a quote is an ordinary character."
-            ) from None
-
-    filled = (row for row in rows() if row[1][0].strip())
-    if named:
-        next(filled, None)
-    note = f"Read as one text a line, {text.description}, {'a' if named else 'no'} header."
-    return Table(text.name, "lines", [first if named else "text"], filled, notes=[note])
+    grid = [line.split(separator) for line in masked]
+    if separator != "," or sheet or hints.numbered or any('""' in row for row in grid):
+        return True
+    # People also leave out the space after a comma, so a list needs more to pass for a table.
+    if min(map(len, grid)) > 2 and len(set(map(len, grid))) == 1:
+        return True
+    columns = [profile(cells, hints) for cells in zip_longest(*grid, fillvalue="")]
+    for column in columns:
+        repeats = column.is_category and (column is columns[-1] or len(grid) >= 20)
+        coded = column.is_code or all("_" in value for value in column.values)
+        if column.fill > 0.9 and (column.kind not in ("word", "text") or coded or repeats):
+            return True
+    try:
+        return grid_table("", "lines", enumerate(grid), len(columns), options, hints, "").named
+    except InputError:
+        return True

@@ -1,4 +1,4 @@
-"""Pairs that are already in Python: a data frame, a mapping of columns, or a list of rows."""
+"""Rows that are already in Python: a data frame, a mapping of columns, or a list of rows."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -22,7 +22,7 @@ def read_memory(source: Any) -> Table:
         return _from_columns(list(source.columns), [source[name] for name in source.columns])
     if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
         raise InputError(
-            f"Cannot read pairs from a {type(source).__name__}. Give a path, a data frame, a "
+            f"Cannot read rows from a {type(source).__name__}. Give a path, a data frame, a "
             "mapping of columns, or a list of tuples or dicts."
         )
     rows = list(source)
@@ -32,11 +32,11 @@ def read_memory(source: Any) -> Table:
     for number, row in enumerate(rows, 1):
         if not isinstance(row, tuple | list | np.ndarray) or len(row) != len(rows[0]):
             raise InputError(
-                f"Row {number} of {_NAME} is not a tuple as long as the first. Give each pair as "
-                "(text_a, text_b, label)."
+                f"Row {number} of {_NAME} is not a tuple as long as the first. Give every row "
+                "the same cells, in a tuple or a dict."
             )
     if not rows:
-        raise InputError(f"There are no rows in {_NAME}. Give at least one pair.")
+        raise InputError(f"There are no rows in {_NAME}. Give at least one.")
     return _table(list(getattr(rows[0], "_fields", range(len(rows[0])))), rows)
 
 
@@ -46,7 +46,7 @@ def _from_columns(names: list[Any], columns: list[Any]) -> Table:
     if len(lengths := {len(column) for column in columns}) > 1:
         raise InputError(
             f"The columns of {_NAME} differ in length ({min(lengths)} and {max(lengths)}). "
-            "Give each one value a pair."
+            "Give each one value a row."
         )
     return _table(names, zip(*columns, strict=True))
 
@@ -61,8 +61,10 @@ def _table(names: list[Any], rows: Iterable[Row]) -> Table:
 
 def native(cell: Any) -> Any:
     """A NumPy or pandas value as the Python value that it stands for."""
+    if type(cell) in (str, int, float):
+        return cell
     if isinstance(cell, np.float32 | np.float16):
         return float(str(cell))  # 3.6, not 3.5999999
-    if isinstance(cell, np.generic):
-        return cell.item()
+    if isinstance(cell, np.generic | np.ndarray):
+        return cell.tolist()
     return None if type(cell).__name__ in ("NAType", "NaTType") else cell

@@ -2,6 +2,9 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import accumulate, groupby, starmap, zip_longest
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -10,8 +13,8 @@ import pyarrow.parquet as pq
 
 from pwim_keras.errors import InputError
 from pwim_keras.tables.limits import check_unpacked_size, check_width
-from pwim_keras.tables.sinks import Sink
-from pwim_keras.tables.table import ABSENT, NumberedRow, Row, Table, cell_text, column_names
+from pwim_keras.tables.sinks import Columns, Sink
+from pwim_keras.tables.table import ABSENT, Row, Table, cell_text, column_names
 from pwim_keras.wording import quoted
 
 _BATCH_ROWS = 256
@@ -21,7 +24,7 @@ _CURE = "Write it as JSON Lines or CSV."
 
 def read_parquet(file: BinaryIO, name: str) -> Table:
     packed = file.seek(0, 2)
-    try:
+    with _refusing_damage(name):
         metadata = pq.read_metadata(file)
         check_width(name, metadata.num_columns)
         groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
@@ -34,46 +37,28 @@ def read_parquet(file: BinaryIO, name: str) -> Table:
             if chunk.total_uncompressed_size > max(2**18, 20 * chunk.total_compressed_size)
         }
         schema = metadata.schema.to_arrow_schema()
-        parquet = pq.ParquetFile(
-            file,
-            metadata=metadata,
-            read_dictionary=list(suspect),
-            buffer_size=2**16,
-            pre_buffer=False,
-        )
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise _damaged(name, error) from None
+        parquet = pq.ParquetFile(file, read_dictionary=suspect, buffer_size=2**16, pre_buffer=False)
 
-    def rows() -> Iterator[NumberedRow]:
-        number = unpacked = 0
-        try:
+    def rows() -> Iterator[Row]:
+        unpacked = 0
+        with _refusing_damage(name):
             for batch in parquet.iter_batches(_BATCH_ROWS, use_threads=False):
                 unpacked += sum(map(_unpacked_bytes, batch.columns))
                 check_unpacked_size(name, packed, unpacked, _CURE)
-                for row in zip(*map(_values, batch.columns), strict=True):
-                    number += 1
-                    yield number, row
-        except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise _damaged(name, error) from None
+                yield from zip(*map(_values, batch.columns), strict=True)
 
-    columns = column_names(schema.names, len(schema))
-    notes = ["Read as Parquet."]
-    return Table(
-        name,
-        "parquet",
-        columns,
-        rows(),
-        unit="row",
-        notes=notes,
-        schema=schema,
-        size=metadata.num_rows,
-    )
+    table = Table(name, "parquet", column_names(schema.names, len(schema)), enumerate(rows(), 1))
+    table.notes.append("Read as Parquet.")
+    return replace(table, unit="row", schema=schema, size=metadata.num_rows)
 
 
-def _damaged(name: str, error: Exception) -> InputError:
-    return InputError(
-        f"{name} is a damaged Parquet file ({quoted(str(error), 80)}). Copy it again."
-    )
+@contextmanager
+def _refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        cause = quoted(str(error), 80)
+        raise InputError(f"{name} is a damaged Parquet file ({cause}). Copy it again.") from None
 
 
 def _unpacked_bytes(column: Any) -> int:
@@ -100,51 +85,45 @@ class ParquetSink(Sink):
     """Rows wait in a temporary file, because a column's type is known only after the last."""
 
     def __init__(self, file: BinaryIO, names: Sequence[str], schema: Any) -> None:
-        self._file = file
-        self._names = list(names)
+        self._file, self._names = file, names
         self._known = list(schema.types) if schema else []
         self._types: list[set[Any]] = [set() for _ in names]
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - closed by `close`
         self._sizes: list[int] = []
 
-    def write(self, rows: Sequence[Row]) -> None:
-        arrays = [self._array(at, cells) for at, cells in enumerate(zip(*rows, strict=True))]
+    def write(self, columns: Columns) -> None:
+        arrays = list(starmap(_array, zip_longest(columns, self._known)))
         for types, array in zip(self._types, arrays, strict=True):
             types.add(array.type)
-        table = pa.table(arrays, self._names)
-        buffer = pa.BufferOutputStream()
-        with pa.ipc.new_stream(buffer, table.schema) as stream:
-            stream.write_table(table)
-        self._sizes.append(self._spool.write(buffer.getvalue()))
+        batch = pa.record_batch(arrays, self._names)
+        with pa.ipc.new_stream(self._spool, batch.schema) as stream:
+            stream.write_batch(batch)
+        self._sizes.append(len(batch))
 
     def finish(self) -> None:
         types = [*self._known, *map(_common_type, self._types[len(self._known) :])]
         schema = pa.schema(zip(self._names, types, strict=True))
         self._spool.seek(0)
         with pq.ParquetWriter(self._file, schema) as writer:
-            group: list[Any] = []
-            for left, size in zip(reversed(range(len(self._sizes))), self._sizes, strict=True):
-                table = pa.ipc.open_stream(self._spool.read(size)).read_all()
-                group.append(pa.table(list(map(_converted, table.columns, types)), schema=schema))
-                if not left or sum(map(len, group)) >= _ROW_GROUP_ROWS:
-                    writer.write_table(pa.concat_tables(group))
-                    group.clear()
+            for _, group in groupby(accumulate(self._sizes), lambda end: end // _ROW_GROUP_ROWS):
+                parts = [pa.ipc.open_stream(self._spool).read_all().columns for _ in group]
+                tables = [pa.table(list(map(_converted, p, types)), schema=schema) for p in parts]
+                writer.write_table(pa.concat_tables(tables))
 
     def close(self) -> None:
         self._spool.close()
 
-    def _array(self, column: int, cells: Sequence[Any]) -> Any:
-        values = [None if cell is ABSENT else cell for cell in cells]
-        if column < len(self._known):
-            return pa.array(values, _carrier(self._known[column])).cast(self._known[column])
-        # Arrow would quietly turn true into 1.0 among floats, and cannot store {}.
-        kinds = {type(value) for value in values} - {type(None)}
-        if (len(kinds) < 2 or kinds == {int, float}) and not kinds & {dict, list}:
-            try:
-                return pa.array(values)
-            except (pa.ArrowException, OverflowError, UnicodeError):
-                pass
-        return _texts(values)
+
+def _array(cells: Sequence[Any], known: Any) -> Any:
+    values = [None if cell is ABSENT else cell for cell in cells]
+    if known is not None:
+        return pa.array(values, _carrier(known)).cast(known)
+    # Arrow would quietly turn true into 1.0 among floats, and cannot store {}.
+    kinds = set(map(type, values)) - {type(None)}
+    if (len(kinds) < 2 or kinds == {int, float}) and not kinds & {dict, list}:
+        with suppress(pa.ArrowException, OverflowError, UnicodeError):
+            return pa.array(values)
+    return _texts(values)
 
 
 def _texts(values: Sequence[Any]) -> Any:

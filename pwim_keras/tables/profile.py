@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from pwim_keras.tables import vocabulary
+from pwim_keras.tables.hints import Hints
+from pwim_keras.tables.spelling import as_number, is_missing, value_key
 
 # A "word" is one run of ASCII: an id, a file name or a class, and only at a pinch a text.
-Kind = Literal["empty", "number", "yes_no", "votes", "url", "date", "markup", "word", "text"]
+Kind = Literal["empty", "number", "choice", "url", "date", "markup", "word", "text"]
 
 _ENOUGH = 200
 _URL = re.compile(r"(https?://|www\.)\S+")
@@ -25,16 +26,14 @@ _DATE = re.compile(rf"({_DAY})(,?[ t]{_TIME})?|{_TIME}", re.IGNORECASE)
 _MARKUP = re.compile(r'\(ROOT |\( (\S+ )?\(|\[("|\'|\{|\]$)|\{"|([^\s/]*/[A-Z]\S*( |$)){2}')
 
 
-def kind_of(cell: str) -> Kind:
+def kind_of(cell: str, hints: Hints) -> Kind:
     cell = cell.strip()[:_ENOUGH]
-    if vocabulary.is_missing(cell):
+    if is_missing(cell):
         return "empty"
-    if vocabulary.as_number(cell) is not None:
+    if as_number(cell) is not None:
         return "number"
-    if vocabulary.as_yes_no(cell) is not None:
-        return "yes_no"
-    if vocabulary.as_votes(cell):
-        return "votes"
+    if hints.is_choice(cell):
+        return "choice"
     if _URL.fullmatch(cell):
         return "url"
     if _DATE.fullmatch(cell):
@@ -67,15 +66,20 @@ class Profile:
     def is_category(self) -> bool:
         return 0 < self.distinct <= min(50, len(self.values) * 0.6)
 
+    @property
+    def is_code(self) -> bool:
+        """Whether every value is like "T-17": one word with a digit in it."""
+        return self.kind == "word" and all(re.search(r"\d", value) for value in self.values)
 
-def profile(cells: Sequence[str]) -> Profile:
-    values = [cell.strip()[:_ENOUGH] for cell in cells if not vocabulary.is_missing(cell)]
+
+def profile(cells: Sequence[str], hints: Hints | None = None) -> Profile:
+    values = [cell.strip()[:_ENOUGH] for cell in cells if not is_missing(cell)]
     if not values:
         return Profile("empty", [], 0.0, 0, 0.0, 0)
     counts = Counter(values)
     kinds: Counter[Kind] = Counter()
     for value, count in counts.items():
-        kinds[kind_of(value)] += count
+        kinds[kind_of(value, hints or Hints())] += count
     kind = kinds.most_common(1)[0][0]
     if kind == "word" and kinds["text"] > len(values) / 5:
         kind = "text"
@@ -83,7 +87,7 @@ def profile(cells: Sequence[str]) -> Profile:
         kind,
         values,
         fill=len(values) / len(cells),
-        distinct=len(set(map(vocabulary.label_key, counts))),
+        distinct=len(set(map(value_key, counts))),
         length=sum(
             (len(v) + 2 * len(re.findall("[\u3000-\ud7ff]", v))) * n for v, n in counts.items()
         )

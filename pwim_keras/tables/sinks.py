@@ -2,19 +2,21 @@
 
 import csv
 import datetime
-import io
 import json
 import math
 import re
 import tempfile
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 from pwim_keras.errors import InputError
-from pwim_keras.tables import vocabulary
-from pwim_keras.tables.table import ABSENT, Row, cell_text
+from pwim_keras.tables.formulas import guarded
+from pwim_keras.tables.table import ABSENT, cell_text, cell_texts
 
-_FORMULA = re.compile(r"[\s\x00-\x1f]*[=+\-@＝＋－＠].|[\t\r]", re.DOTALL)
+Columns = Sequence[Sequence[Any]]
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=cell_text)
 # What a terminal acts on, but for the tab and the line feed.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # The same and the line separators of Unicode, less what `json` escapes by itself.
@@ -23,7 +25,7 @@ _XLSX_ROWS, _XLSX_CHARACTERS = 1_048_576, 32_767
 
 
 class Sink:
-    def write(self, rows: Sequence[Row]) -> None:
+    def write(self, columns: Columns) -> None:
         raise NotImplementedError
 
     def finish(self) -> None:
@@ -35,54 +37,38 @@ class Sink:
 
 def json_line(value: Any) -> str:
     """Exact, and safe on a terminal."""
-    text = json.dumps(value, ensure_ascii=False, default=cell_text)
-    return _JSON_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return _JSON_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", _ENCODER.encode(value))
 
 
 class DelimitedSink(Sink):
     def __init__(
         self, file: BinaryIO, header: Sequence[str] | None, separator: str, *, terminal: bool
     ) -> None:
-        self._file = file
-        self._terminal = terminal
-        self._line = io.StringIO()
-        # Only a terminator with both characters makes `csv` quote the cells that hold either.
-        self._writer = csv.writer(self._line, delimiter=separator, lineterminator="\r\n")
+        self._file, self._separator, self._terminal = file, separator, terminal
         if header:
-            self.write([header])
+            self.write([[name] for name in header])
 
-    def write(self, rows: Sequence[Row]) -> None:
-        text = "".join(map(self._formatted, rows))
+    def write(self, columns: Columns) -> None:
+        lines: list[str] = []
+        # Only with its own line ending does `csv` quote the cells that hold either character of it.
+        writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=self._separator)
+        writer.writerows(zip(*(guarded(cell_texts(cells)) for cells in columns), strict=True))
+        text = "".join([f"{line[:-2]}\n" for line in lines])
         if self._terminal:
             text = _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
         self._file.write(text.encode("utf-8", "backslashreplace"))
-
-    def _formatted(self, row: Row) -> str:
-        self._line.seek(0)
-        self._line.truncate()
-        self._writer.writerow(map(_inert, row))
-        return self._line.getvalue()[:-2] + "\n"
-
-
-def _inert(cell: Any) -> str:
-    """A leading apostrophe makes a spreadsheet show a cell instead of running it."""
-    text = cell_text(cell)
-    return f"'{text}" if _FORMULA.match(text) and vocabulary.as_number(text) is None else text
 
 
 class JsonSink(Sink):
     """JSON Lines, or with `array` one JSON document."""
 
     def __init__(self, file: BinaryIO, names: Sequence[str], *, array: bool) -> None:
-        self._file = file
-        self._names = names
-        self._array = array
-        self._empty = True
+        self._file, self._names, self._array, self._empty = file, names, array, True
 
-    def write(self, rows: Sequence[Row]) -> None:
+    def write(self, columns: Columns) -> None:
         lines = [
             json_line({k: v for k, v in zip(self._names, row, strict=True) if v is not ABSENT})
-            for row in rows
+            for row in zip(*columns, strict=True)
         ]
         if self._array:
             text = ("[\n" if self._empty else ",\n") + ",\n".join(lines)
@@ -115,10 +101,10 @@ class WorkbookSink(Sink):
         }
         self._row = 0
         if header:
-            self.write([header])
+            self.write([[name] for name in header])
 
-    def write(self, rows: Sequence[Row]) -> None:
-        for row in rows:
+    def write(self, columns: Columns) -> None:
+        for row in zip(*columns, strict=True):
             if self._row == _XLSX_ROWS:
                 raise self._too_big(f"more than {_XLSX_ROWS:,} rows")
             for column, cell in enumerate(row):

@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from pwim_keras.errors import InputError
 from pwim_keras.tables.decoding import decode
 from pwim_keras.tables.delimited import read_delimited
-from pwim_keras.tables.folder import read_folder
+from pwim_keras.tables.hints import Hints
 from pwim_keras.tables.json_tables import looks_like_json, read_json
-from pwim_keras.tables.lines import is_plain_lines, read_lines
+from pwim_keras.tables.lines import read_lines
 from pwim_keras.tables.memory import read_memory
-from pwim_keras.tables.options import ReadOptions
+from pwim_keras.tables.options import FileOptions
 from pwim_keras.tables.streams import first_bytes, open_bytes
 from pwim_keras.tables.table import Table
 from pwim_keras.tables.workbook import read_workbook
@@ -35,38 +35,24 @@ _OTHER_FORMATS = {
 
 @contextmanager
 def open_table(
-    source: Any, options: ReadOptions, *, single: bool = False, column: str | int | None = None
+    source: Any, options: FileOptions, hints: Hints | None = None, *, single: bool = False
 ) -> Iterator[Table]:
-    """With `single` a row needs only one text, in `column` if given, and may be a bare line."""
+    """With `single` a row needs only one cell, and so may be a bare line."""
     if not isinstance(source, str | os.PathLike):
         yield read_memory(source)
         return
     path = None if str(source) == "-" else Path(source)
     name = "standard input" if path is None else os.fspath(source)
-    with ExitStack() as stack:
-        if path and path.name == "a.toks" and path.is_file() and not single:
-            path = path.parent
-        if path and path.is_dir():
-            yield read_folder(path, options, stack)
-            return
-        file = stack.enter_context(open_bytes(path, name))
-        table = _read_binary(file, name, options)
-        if table is None:
-            text = decode(file, name, options.encoding)
-            if looks_like_json(text) and not options.separator:
-                table = read_json(text, options)
-            elif single and is_plain_lines(text, options, column):
-                table = read_lines(text, options, column)
-            else:
-                table = read_delimited(text, options)
+    with open_bytes(path, name) as file:
+        table = _read(file, name, options, hints or Hints(), single)
         table.paths = (path,) if path else ()
         yield table
 
 
-def _read_binary(file: BinaryIO, name: str, options: ReadOptions) -> Table | None:
+def _read(file: BinaryIO, name: str, options: FileOptions, hints: Hints, single: bool) -> Table:
     start = first_bytes(file, 32)
     if start.startswith(b"PK\x03\x04"):
-        return read_workbook(file, name, options)
+        return read_workbook(file, name, options, hints)
     if start.startswith(b"PAR1\x15"):
         from pwim_keras.tables.parquet import read_parquet
 
@@ -74,4 +60,8 @@ def _read_binary(file: BinaryIO, name: str, options: ReadOptions) -> Table | Non
     for mark, what in _OTHER_FORMATS.items():
         if start.lstrip().lower().startswith(mark.lower()):
             raise InputError(f"{name} is {what}.")
-    return None
+    text = decode(file, name, options)
+    if looks_like_json(text) and not options.separator:
+        return read_json(text, options, hints)
+    lines = read_lines(text, options, hints) if single else None
+    return lines or read_delimited(text, options, hints)

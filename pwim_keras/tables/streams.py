@@ -55,6 +55,8 @@ def _open(path: Path, name: str) -> BinaryIO:
         return path.open("rb")
     except FileNotFoundError:
         raise InputError(f"{name} does not exist. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{name} is a folder. Give a file.") from None
     except OSError as error:
         raise InputError(f"{name} cannot be opened: {error.strerror}. Check the path.") from None
 

@@ -3,13 +3,14 @@
 import datetime
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
 from pwim_keras.tables.limits import MAX_CELL_CHARACTERS, cell_too_long
-from pwim_keras.wording import quoted
+from pwim_keras.wording import counted, places, quoted
 
 Format = Literal["delimited", "jsonl", "json", "xlsx", "parquet", "folder", "memory", "lines"]
 Row = Sequence[Any]
@@ -57,16 +58,43 @@ class Table:
         name = self.columns[column]
         return name if name == f"column {column + 1}" else quoted(name)
 
+    def peek(self, count: int) -> list[Row]:
+        """The next rows, which stay to be read."""
+        start = list(islice(self.rows, count))
+        self.rows = chain(start, self.rows)
+        return [row for _, row in start]
+
+    def chunks(self, size: int) -> Iterator[list[NumberedRow]]:
+        return iter(lambda: list(islice(self.rows, size)), [])
+
     def texts(self, rows: Sequence[NumberedRow], column: int) -> list[str]:
         """A column of these rows, as strings that a model can take."""
-        texts = [cell_text(row[column]) for _, row in rows]
-        for position, text in enumerate(texts):
-            if len(text) > MAX_CELL_CHARACTERS:
-                raise cell_too_long(f"{self.name}, {self.unit} {rows[position][0]}")
-            # JSON can hold half an emoji, which has no UTF-8 form.
-            if not text.isascii():
-                texts[position] = _SURROGATE.sub("\ufffd", text)
+        return self.usable(cell_texts([row[column] for _, row in rows]), (n for n, _ in rows))
+
+    def usable(self, texts: list[str], lines: Iterable[int]) -> list[str]:
+        if max(map(len, texts), default=0) > MAX_CELL_CHARACTERS:
+            line = max(zip(map(len, texts), lines, strict=True))[1]
+            raise cell_too_long(f"{self.name}, {self.unit} {line}")
+        if self.format in ("json", "jsonl", "memory"):  # these can hold half an emoji
+            return [t if t.isascii() else _SURROGATE.sub("\ufffd", t) for t in texts]
         return texts
+
+
+class Tally:
+    """Rows of one kind, for a note. Only the first are remembered, since a file has no limit."""
+
+    def __init__(self, note: str = "Passed over {count}: {places}.", noun: str = "empty row") -> None:
+        self._note, self._noun, self._count = note, noun, 0
+        self._first: list[int] = []
+
+    def add(self, line: int) -> None:
+        self._count += 1
+        self._first = [*self._first, line][:8]
+
+    def notes(self, unit: str) -> list[str]:
+        more = f" and {self._count - 8:,} more" if self._count > 8 else ""
+        count, where = counted(self._count, self._noun), places(unit, self._first) + more
+        return [self._note.format(count=count, places=where)] if self._count else []
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:
@@ -79,6 +107,10 @@ def column_names(header: Sequence[str], width: int) -> list[str]:
             name = f"{name} (column {position + 1})"
         names[name] = None
     return list(names)
+
+
+def cell_texts(cells: Sequence[Any]) -> list[str]:
+    return [cell if type(cell) is str else cell_text(cell) for cell in cells]
 
 
 def cell_text(cell: Any) -> str:

@@ -8,20 +8,21 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from pwim_keras.errors import InputError
-from pwim_keras.tables.header import grid_table, names_a_pair
-from pwim_keras.tables.limits import MAX_SHEET_CELLS, check_unpacked_size, check_width
-from pwim_keras.tables.options import ReadOptions
+from pwim_keras.tables.header import grid_table
+from pwim_keras.tables.hints import Hints
+from pwim_keras.tables.limits import MAX_SHEET_CELLS, check_unpacked_size, check_width, empty
+from pwim_keras.tables.options import FileOptions
 from pwim_keras.tables.profile import profile
 from pwim_keras.tables.streams import CHUNK_BYTES
-from pwim_keras.tables.table import NumberedRow, Table, cell_text
-from pwim_keras.wording import listed, quoted
+from pwim_keras.tables.table import NumberedRow, Table, cell_texts
+from pwim_keras.wording import listed, option, quoted
 
 # Cells that only carry a style close at once, and take no room.
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>""")
 _SHARED = re.compile(rb't="s"[^<>]{0,100}>\s*<v>(\d{1,9})<')
 
 
-def read_workbook(file: BinaryIO, name: str, options: ReadOptions) -> Table:
+def read_workbook(file: BinaryIO, name: str, options: FileOptions, hints: Hints) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
@@ -31,7 +32,7 @@ def read_workbook(file: BinaryIO, name: str, options: ReadOptions) -> Table:
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if options.sheet is None:
             visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-            title = _sheet_of_pairs(book, visible or [sheet.name for sheet in sheets], name)
+            title = _best_sheet(book, visible or [s.name for s in sheets], name, options, hints)
         else:
             title = _stated_sheet(str(options.sheet), [sheet.name for sheet in sheets], name)
         sheet = book.get_sheet_by_name(title)
@@ -41,7 +42,7 @@ def read_workbook(file: BinaryIO, name: str, options: ReadOptions) -> Table:
         ) from None
     check_width(name, sheet.width)
     description = f"a workbook, sheet {quoted(title)}"
-    return grid_table(name, "xlsx", _rows(sheet), sheet.width, options, description)
+    return grid_table(name, "xlsx", _rows(sheet), sheet.width, options, hints, description)
 
 
 def _rows(sheet: Any) -> Iterator[NumberedRow]:
@@ -75,31 +76,32 @@ def _stated_sheet(wanted: str, titles: list[str], name: str) -> str:
     if wanted.isdecimal() and 1 <= int(wanted) <= len(titles):
         return titles[int(wanted) - 1]
     raise InputError(
-        f"{name} has no sheet {quoted(wanted)}. Give --sheet one of {listed(map(quoted, titles))}."
+        f"{name} has no sheet {quoted(wanted)}. Give {option('sheet')} one of "
+        f"{listed(map(quoted, titles))}."
     )
 
 
-def _sheet_of_pairs(book: Any, titles: list[str], name: str) -> str:
+def _best_sheet(book: Any, titles: list[str], name: str, options: FileOptions, hints: Hints) -> str:
     if len(titles) == 1:
         return titles[0]
-    ranks = {title: _promise(book.get_sheet_by_name(title)) for title in titles}
+    ranks = {title: _promise(book.get_sheet_by_name(title), hints) for title in titles}
     best = [title for title in titles if ranks[title] == max(ranks.values())]
     if not any(ranks.values()):
-        raise InputError(f"{name} is empty. It needs a row for each pair of texts.")
+        raise empty(name)
     if len(best) > 1:
         raise InputError(
-            f"{name}: more than one sheet could hold the pairs: {listed(map(quoted, best))}. "
-            "Choose with --sheet."
+            f"{name}: more than one sheet could hold the rows: {listed(map(quoted, best))}. "
+            + (options.advice("Choose with {}.", "sheet") or "Save the right one by itself.")
         )
     return best[0]
 
 
-def _promise(sheet: Any) -> int:
-    """0 for an empty sheet, 1 for notes or a summary, 2 for what could be pairs."""
-    rows = [[cell_text(cell) for cell in row] for _, row in islice(_rows(sheet), 100)]
-    columns = [profile(column) for column in zip(*rows, strict=True)]
+def _promise(sheet: Any, hints: Hints) -> int:
+    """0 for an empty sheet, 1 for notes or a summary, 2 for a table of texts."""
+    rows = [cell_texts(row) for _, row in islice(_rows(sheet), 100)]
+    columns = [profile(column, hints) for column in zip(*rows, strict=True)]
     texts = sum(column.kind == "text" and len(column.values) > 2 for column in columns)
-    named = any(names_a_pair(row) for row in rows[:-1])
+    named = any(map(hints.is_header, rows[:-1]))
     return 2 if named or (texts > 1 and len(columns) > 2) else int(bool(rows))
 
 

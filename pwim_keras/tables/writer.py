@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from pwim_keras.atomic import replacing
-from pwim_keras.data.rows import Rows
 from pwim_keras.errors import InputError
-from pwim_keras.tables import vocabulary
 from pwim_keras.tables.memory import native
 from pwim_keras.tables.sinks import DelimitedSink, JsonSink, Sink, WorkbookSink
-from pwim_keras.tables.table import Format, Row, Table
+from pwim_keras.tables.spelling import plain
+from pwim_keras.tables.table import Format, Row, Table, column_names
+from pwim_keras.wording import option
 
 _FORMATS: dict[str, Format] = {
     ".csv": "delimited",
@@ -40,63 +40,63 @@ class Writer:
         self._sink = sink
         self._file = file
 
-    def write(self, rows: Sequence[Row], added_columns: Sequence[Sequence[Any] | Any]) -> None:
+    def write(self, rows: Sequence[Row], added_columns: Sequence[Sequence[Any] | Any] = ()) -> None:
         """Write a batch's `rows`, with one sequence of values for each added name."""
         if len(added_columns) != len(self.added_names):
             raise ValueError(f"Expected {len(self.added_names)} columns, got {len(added_columns)}.")
-        joined = zip(rows, *added_columns, strict=True)
-        if whole := [[*row, *map(native, added)] for row, *added in joined]:
-            self._sink.write(whole)
+        if len(rows):
+            columns = [*zip(*rows, strict=True), *added_columns]
+            self._sink.write([[c if type(c) is str else native(c) for c in cs] for cs in columns])
             self._file.flush()
 
 
 @contextmanager
 def open_writer(
-    out: str | os.PathLike[str] | None, like: Rows, added: Sequence[str]
+    out: str | os.PathLike[str] | None, like: Table, added: Sequence[str] = ()
 ) -> Iterator[Writer]:
     """Write to `out`, or to standard output for None or "-".
 
     The format follows the extension of `out`, and else the input. A file appears only if the
-    block ends without an exception.
+    block ends without an exception. For columns of your own, give
+    `dataclasses.replace(table, columns=..., header=None, schema=None)`.
     """
-    table = like.table
-    added_names = _unused(added, table.columns)
+    added_names = _unused(added, like.columns)
     path = None if out is None or str(out) == "-" else Path(out)
     with ExitStack() as stack:
         if path is None:
             sys.stdout.flush()
             file = sys.stdout.buffer
         else:
-            file = _create(path, table, stack)
-        sink = stack.enter_context(closing(_sink(file, path, table, added_names)))
+            file = _create(path, like, stack)
+        sink = stack.enter_context(closing(_sink(file, path, like, added_names)))
         yield Writer(sink, file, added_names)
         sink.finish()
         file.flush()
 
 
 def _unused(added: Sequence[str], columns: Sequence[str]) -> list[str]:
-    taken = set(map(vocabulary.plain, columns))
+    taken = set(map(plain, columns))
     names = []
     for name in added:
-        while vocabulary.plain(name) in taken:
+        while plain(name) in taken:
             name = f"pwim_{name}"
-        taken.add(vocabulary.plain(name))
+        taken.add(plain(name))
         names.append(name)
     return names
 
 
 def _create(path: Path, table: Table, stack: ExitStack) -> BinaryIO:
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Give --out the name of a file.")
+        raise InputError(f"{path} is a folder. Give {option('out')} the name of a file.")
     if path.exists() and any(path.samefile(source) for source in table.paths):
-        raise InputError(f"{path} is the file being read. Give --out another name.")
+        raise InputError(f"{path} is the file being read. Give {option('out')} another name.")
     try:
         # A pipe or /dev/null must be written to, never replaced; a link is followed.
         special = path.exists() and not path.is_file()
         target = path if special else stack.enter_context(replacing(path.resolve()))
         file: BinaryIO = stack.enter_context(target.open("wb"))
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Check --out.") from None
+        raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
     if path.suffix.lower() == ".gz":
         packed = gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0)
         return cast(BinaryIO, stack.enter_context(packed))
@@ -109,6 +109,8 @@ def _sink(file: BinaryIO, path: Path | None, table: Table, added: list[str]) -> 
     if path is None and format in ("xlsx", "parquet"):
         format = "delimited" if format == "xlsx" else "jsonl"
     names = [*table.columns, *added]
+    if len(set(names)) < len(names):  # as a key, a repeated name would hide a column
+        names = column_names(names, len(names))
     if format in ("json", "jsonl"):
         return JsonSink(file, names, array=format == "json")
     if format == "parquet":
@@ -117,7 +119,8 @@ def _sink(file: BinaryIO, path: Path | None, table: Table, added: list[str]) -> 
         return ParquetSink(file, names, table.schema)
 
     typed = table.header or table.columns
-    header = [*typed, *[""] * (len(table.columns) - len(typed)), *added] if table.named else None
+    named = table.named or typed != column_names([], len(typed))
+    header = [*typed, *[""] * (len(table.columns) - len(typed)), *added] if named else None
     if format == "xlsx":
         return WorkbookSink(file, header, str(path))
     separator = table.separator

@@ -68,7 +68,7 @@ def test_numbered_ids_named_like_texts_give_way_to_the_texts(save, triples, tick
 def test_three_columns_of_text_need_the_flags(save, triples, tickets):
     rows = [("mine", "note", "theirs", "ok")]
     rows += [(a, f"Checked by the team, case {n}", b, y) for n, (a, b, y) in enumerate(tickets)]
-    with pytest.raises(InputError, match=r"'mine'.*'note'.*'theirs'.*--text-a and --text-b"):
+    with pytest.raises(InputError, match=r"'mine'.*'note'.*'theirs'.*text_a= and text_b="):
         read_pairs(save(rows))
     assert triples(save(rows), text_a="Mine", text_b=3) == tickets
 
@@ -76,7 +76,7 @@ def test_three_columns_of_text_need_the_flags(save, triples, tickets):
 def test_two_label_columns_need_the_flag_or_a_known_task(save, tickets):
     rows = [("sentence_A", "sentence_B", "relatedness_score", "entailment_judgment")]
     rows += [(a, b, 1.5 + 3 * y, ["NEUTRAL", "ENTAILMENT"][y]) for a, b, y in tickets]
-    with pytest.raises(InputError, match=r"'relatedness_score'.*'entailment_judgment'.*--label"):
+    with pytest.raises(InputError, match=r"'relatedness_score'.*'entailment_judgment'.*label="):
         read_pairs(save(rows))
     graded = read_pairs(save(rows), label="relatedness score")
     assert read_pairs(save(rows), like=graded.task).labels[:3].tolist() == [4.5, 4.5, 1.5]

@@ -90,13 +90,13 @@ def test_positive_names_the_label_that_means_yes(labels):
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        (["merge", "keep"], "which of the labels 'keep', 'merge' means yes.*--positive"),
-        ([1, 2], "--positive"),
+        (["merge", "keep"], "which of the labels 'keep', 'merge' means yes.*positive="),
+        ([1, 2], "positive="),
         ([0, 1] * 10 + [11], "row 21: the label '11'"),
-        (["yes", "no", "maybe"], "row 3: the label 'maybe'.*--skip-label 'maybe'"),
+        (["yes", "no", "maybe"], r"row 3: the label 'maybe'.*skip_labels=\['maybe'\]"),
         ([1.5, 2.5, "high"], "row 3: the label 'high' is no number"),
-        ([0, 1, -1], "--skip-label=-1"),
-        ([0, 1, 2, -1], "--skip-label=-1"),
+        ([0, 1, -1], r"skip_labels=\['-1'\]"),
+        ([0, 1, 2, -1], r"skip_labels=\['-1'\]"),
         (["red", "green"] * 40 + ["gren"], "row 81: the label 'gren' occurs only once"),
         (["(1,6)", "(2,6)", "(7,6)"], "row 3"),
         (["", None], "no row has a label"),
@@ -120,7 +120,7 @@ def test_later_files_are_read_in_the_terms_of_the_first():
     assert read([2, 3], like=scale).task == scale
     named = Task("binary", ("keep", "merge"))
     assert read(["join", "split"], like=named, positive="join").labels.tolist() == [1, 0]
-    with pytest.raises(InputError, match="Drop --task"):
+    with pytest.raises(InputError, match="Drop task="):
         read([2, 3], like=scale, task="classes")
 
 

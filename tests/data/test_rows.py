@@ -5,7 +5,7 @@ import pytest
 
 from pwim_keras.data.rows import open_rows, open_texts
 from pwim_keras.errors import InputError
-from pwim_keras.tables.options import ReadOptions
+from pwim_keras.data.options import ReadOptions
 
 
 @pytest.mark.parametrize("header", [[], [("text_a", "text_b")], [("New", "Old")]])
@@ -59,6 +59,6 @@ def test_text_column_of_a_table_is_found_or_asked_for(save, tickets):
     subjects = [a for a, _, _ in tickets]
     assert texts(save([("Nr", "Subject"), *enumerate(subjects)])) == subjects
     path = save([("Subject", "Body", "Open"), *tickets])
-    with pytest.raises(InputError, match=r"--column from 'Subject'.*'Body'"):
+    with pytest.raises(InputError, match=r"column= from 'Subject'.*'Body'"):
         texts(path)
     assert texts(path, "subject") == subjects

@@ -95,7 +95,7 @@ def test_sheet_of_pairs_is_found_and_rows_keep_their_numbers(tmp_path, triples, 
 
 def test_two_sheets_of_pairs_need_the_flag(tmp_path, triples, tickets):
     path = workbook(tmp_path / "book.xlsx", Train=[NAMES, *tickets[:8]], Test=[NAMES, *tickets[8:]])
-    with pytest.raises(InputError, match=r"'Train', 'Test'\. Choose with --sheet"):
+    with pytest.raises(InputError, match=r"'Train', 'Test'\. Choose with sheet="):
         read_pairs(path)
     assert triples(path, sheet="test") == triples(path, sheet=2) == tickets[8:]
 

@@ -31,7 +31,7 @@ def test_code_page_is_guessed_from_one_late_line_and_the_guess_is_shown(save, en
     rows = [("Plain old text", "More plain text", 0)] * 3000 + [(text, "Where is my bill?", 1)]
     pairs = read_pairs(save(rows, encoding=encoding))
     assert pairs.text_a[-1] == text
-    assert "a guess; --encoding" in pairs.notes[0]
+    assert "a guess; encoding=" in pairs.notes[0]
 
 
 def test_one_bad_byte_in_utf8_is_refused_rather_than_garbling_the_rest(save, tickets):

@@ -113,7 +113,7 @@ def test_unquoted_decimal_comma_is_not_cut_to_a_whole_number(save):
 
 
 def test_odd_label_in_the_first_row_is_not_taken_for_a_header(save, tickets):
-    with pytest.raises(InputError, match=r"line 1 could be a header.*--no-header"):
+    with pytest.raises(InputError, match=r"line 1 could be a header.*header=False"):
         read_pairs(save([(*tickets[0][:2], "unsure"), *tickets[1:]]))
 
 

@@ -1,10 +1,10 @@
 """The names that people give their columns, and the ways that they write labels."""
 
-import math
 import re
-import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
+
+from pwim_keras.tables.hints import Hints
+from pwim_keras.tables.spelling import as_number, plain
 
 _TEXT_STEMS = {"sentence", "sent", "s", "text", "question", "q", "string", "utterance", "phrase"}
 _SIDES = {
@@ -12,35 +12,35 @@ _SIDES = {
     **dict.fromkeys(["2", "b", "two", "right", "second"], 1),
 }
 TEXT_NAMES = {"text", "texts", "sentence", "sentences", "question", "questions", "candidate"}
-QUESTION_NAMES = {"question", "query", "questiontext", "querytext"}
-_ANSWER_NAMES = {"answer", "sentence", "passage", "candidate", "document", "response", "answertext"}
-_NAMED_PAIRS = {("premise", "hypothesis")} | {(q, a) for q in QUESTION_NAMES for a in _ANSWER_NAMES}
+QUESTION_NAMES = {"question", "query", "questiontext", "querytext", "qtext"}
+ANSWER_NAMES = {"answer", "sentence", "passage", "candidate", "document", "response", "answertext"}
+ANSWER_NAMES |= {"atext", "passagetext", "documenttext"}
+_NAMED_PAIRS = {("premise", "hypothesis")} | {(q, a) for q in QUESTION_NAMES for a in ANSWER_NAMES}
+_ANCHOR_NAMES = ["anchor", *sorted(QUESTION_NAMES), "sent0", "sentence", "text"]
+_POSITIVE = re.compile(r"(pos|positive)(text|passage|sentence|example)?s?\d*")
+_NEGATIVE = re.compile(r"(hard)?(neg|negative)(text|passage|sentence|example)?s?\d*")
 
 SCORE_NAMES = {"score", "similarity", "similarityscore", "relatedness", "relatednessscore", "sim"}
 SCORE_NAMES |= {"goldscore"}
 LABEL_NAMES = SCORE_NAMES | {"label", "labels", "goldlabel", "gold", "quality", "isduplicate"}
 LABEL_NAMES |= {"duplicate", "isdup", "isparaphrase", "paraphrase", "issimilar", "ismatch", "match"}
 LABEL_NAMES |= {"entailment", "entailmentjudgment", "entailmentlabel", "relevance", "relevant"}
+# Annotation tools call the label so, but elsewhere these name other things.
+VERDICT_NAMES = {"answer", "choice", "verdict", "decision", "judgment", "judgement", "annotation"}
 GROUP_NAMES = {"qid", "questionid", "queryid", "group", "groupid"}
 
 _AFFIRMED = ["duplicate", "dup", "paraphrase", "match", "similar", "same", "equivalent", "relevant"]
 _YES = {"true", "t", "yes", "y", "positive", "pos", "correct", *_AFFIRMED}
 _NO = {"false", "f", "no", "n", "negative", "neg", "incorrect", "different", "dissimilar"}
-_NO |= {"irrelevant", "mismatch"}
+_YES |= {"accept", "accepted"}
+_NO |= {"irrelevant", "mismatch", "reject", "rejected"}
 _NO |= {prefix + word for prefix in ("not", "non", "no", "nota") for word in _AFFIRMED}
 # A spreadsheet writes its booleans in the user's language.
 _YES |= {"wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro", "ja", "oui", "sí", "si", "sim"}
 _NO |= {"falsch", "faux", "falso", "onwaar", "nein", "non", "nee", "não"}
 ENTAILMENT_LABELS = {"entailment", "neutral", "contradiction", "notentailment", "entails"}
 
-_MISSING = re.compile(r"[-–—?.]*|n/?a|nan|null|<na>|#n/a|\\n", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _VOTES = re.compile(r"\(\s*([0-9]{1,3})\s*,\s*([0-9]{1,3})\s*\)")
-
-
-def plain(name: str) -> str:
-    """A name without its case, spacing and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _stems(name: str) -> list[tuple[str, int]]:
@@ -66,7 +66,21 @@ def paired_names(names: Sequence[str], *, usual: bool) -> list[tuple[int, int]]:
     return sorted(found)
 
 
-def is_usual_name(name: str) -> bool:
+def triplet_names(names: Sequence[str]) -> tuple[int, dict[int, str]] | None:
+    """The anchor's column, and the label that each positive or negative column stands for."""
+    names = list(map(plain, names))
+    answers = {
+        column: "0" if _NEGATIVE.fullmatch(name) else "1"
+        for column, name in enumerate(names)
+        if _POSITIVE.fullmatch(name)
+        or _NEGATIVE.fullmatch(name)
+        or (name == "sent1" and "sent0" in names)  # SimCSE
+    }
+    anchor = next((names.index(name) for name in _ANCHOR_NAMES if name in names), None)
+    return None if anchor is None or len(set(answers.values())) < 2 else (anchor, answers)
+
+
+def _is_usual_name(name: str) -> bool:
     return (
         plain(name) in LABEL_NAMES | GROUP_NAMES | TEXT_NAMES | {"id"}
         or any(plain(name) in pair for pair in _NAMED_PAIRS)
@@ -74,26 +88,10 @@ def is_usual_name(name: str) -> bool:
     )
 
 
-def is_missing(text: str) -> bool:
-    return _MISSING.fullmatch(text.strip()) is not None
-
-
-def as_number(text: str) -> float | None:
-    text = text.strip()
-    if len(text) > 50:
-        return None
-    text = unicodedata.normalize("NFKC", text).replace("−", "-").removeprefix("'")
-    text = text.removesuffix("%").rstrip()
-    if not _NUMBER.fullmatch(text):
-        return None
-    number = float(text.replace(",", "."))
-    return number if math.isfinite(number) else None
-
-
 def as_yes_no(text: str) -> bool | None:
     if (number := as_number(text)) is not None:
         return {1.0: True, 0.0: False, -1.0: False}.get(number)
-    word = plain(text) if len(text) < 30 else ""
+    word = plain(text).removesuffix("meaning") if len(text) < 30 else ""
     return True if word in _YES else False if word in _NO else None
 
 
@@ -102,11 +100,22 @@ def as_votes(text: str) -> tuple[int, int] | None:
     return (int(match[1]), int(match[2])) if match else None
 
 
-@lru_cache(maxsize=4096)
-def label_key(text: str) -> str:
-    """The same for every spelling of one label: "1" and "1.0", "Not sure" and "not_sure"."""
-    if (number := as_number(text)) is not None:
-        return repr(number + 0.0).removesuffix(".0")
-    return re.sub(
-        r"(?<=\w)[\s_-]+(?=\w)", " ", unicodedata.normalize("NFKC", text).casefold()
-    ).strip()
+class PairHints(Hints):
+    """How a table of pairs, or of single texts, names its columns and spells its labels."""
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        names = [cell if len(cell) < 40 else "" for cell in cells]
+        if len(names) == 1:
+            return plain(names[0]) in TEXT_NAMES
+        return bool(paired_names(names, usual=True) or triplet_names(names))
+
+    def is_familiar(self, names: Sequence[str]) -> bool:
+        return any(map(_is_usual_name, names)) or (
+            max(map(len, names)) < 30 and bool(paired_names(names, usual=False))
+        )
+
+    def is_choice(self, cell: str) -> bool:
+        return as_yes_no(cell) is not None or as_votes(cell) is not None
+
+    def is_value(self, cell: str, below: Sequence[str]) -> bool:
+        return set(map(plain, [cell, *below])) <= ENTAILMENT_LABELS

@@ -23,7 +23,7 @@ ROWS = [
 
 
 def copy(source, out):
-    with open_rows(source) as rows, open_writer(out, like=rows, added=["score", "label"]) as writer:
+    with open_rows(source) as rows, open_writer(out, like=rows.table, added=["score", "label"]) as writer:
         for batch in rows.batches(2):
             count = len(batch.rows)
             writer.write(batch.rows, [np.full(count, 0.1, np.float32), np.ones(count, int)])
@@ -117,7 +117,7 @@ def test_failure_leaves_the_earlier_file_and_nothing_else(source, save, tmp_path
     out = save("earlier", name)
 
     def fail():
-        with open_rows(source) as rows, open_writer(out, like=rows, added=["score"]) as writer:
+        with open_rows(source) as rows, open_writer(out, like=rows.table, added=["score"]) as writer:
             writer.write(next(rows.batches(1)).rows, [[0.5]])
             raise KeyboardInterrupt
 

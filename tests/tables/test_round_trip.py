@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -52,7 +53,7 @@ def test_quoted_tables(path, triples, rows, header, place, separator, quoting, e
         read = triples(path)
     except InputError as error:
         read = str(error)
-    assert read == rows or (isinstance(read, str) and "--" in read)
+    assert read == rows or (isinstance(read, str) and re.search(r" [a-z_]+=", read))
     assert triples(path, separator=separator, quoting="csv", header=header) == rows
 
 
@@ -67,7 +68,7 @@ def test_tab_separated_tables_with_quotes_as_typed(path, triples, rows, header, 
     except InputError as error:
         read = str(error)
     if isinstance(read, str):
-        assert "--quoting" in read
+        assert "quoting=" in read
     else:
         # A text that stands wholly in quotes is also what a CSV writer makes of its inside.
         for got, typed in zip(read, rows, strict=True):

@@ -1,0 +1,22 @@
+"""Keep a spreadsheet from running a text, by a leading apostrophe that can be taken off again."""
+
+import re
+
+from pwim_keras.tables.spelling import as_number
+
+# A text's own apostrophes count, or "@a" and "'@a" would be written alike.
+_START = r"(?:[\s\x00-\x1f]*[=+\-@＝＋－＠].|[\t\r])"
+_FORMULA = re.compile(f"'*{_START}", re.DOTALL)
+MAYBE_GUARDED = re.compile(f"'{_START}", re.DOTALL)
+
+
+def needs_guard(text: str) -> bool:
+    return _FORMULA.match(text) is not None and as_number(text.lstrip("'")) is None
+
+
+def guarded(texts: list[str]) -> list[str]:
+    return [f"'{t}" if not t[:1].isalnum() and needs_guard(t) else t for t in texts]
+
+
+def unguarded(texts: list[str]) -> list[str]:
+    return [t[1:] if t[:1] == "'" and needs_guard(t) else t for t in texts]
