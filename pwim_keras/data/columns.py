@@ -122,7 +122,9 @@ class ColumnChooser:
         found = [self.stated["label"]] if "label" in self.stated else self._label_like(free)
         if "label" not in self.stated and len(self._sample) > 2:
             constant = [c for c in found if self.profile(c).distinct == 1 and is_constant(c)]
-            found = self._avoiding(constant, found, free)
+            found = self._avoiding(
+                constant, found, list(filter(fits, free)) if fits and constant else free
+            )
         if len(found) > 1 and fits:
             found = list(filter(fits, found)) or found
         name, cure = self._table.name, f"Choose with {option('label')}"
@@ -148,19 +150,21 @@ class ColumnChooser:
         ranks = {column: self._label_rank(column) for column in free}
         best = max(ranks.values(), default=0)
         found = [column for column, rank in ranks.items() if rank == best > 0]
-        # Fractions under an unknown name could measure anything, so two words compete with them.
-        if self._table.named and len(found) == 1 and self.profile(found[0]).distinct > 2:
-            pairs = [c for c in free if ranks[c] == 1 and self.profile(c).distinct == 2]
-            found += [
-                c for c in pairs if c not in found and self.profile(found[0]).kind == "number"
-            ]
+        if self._table.named and len(found) == 1 and self._could_measure_anything(found[0]):
+            return [c for c in free if c in found or (ranks[c] and self.profile(c).distinct == 2)]
         return found
 
+    def _could_measure_anything(self, column: int) -> bool:
+        """Fractions, under a name that does not speak of a score."""
+        numbers = filter(None, map(as_number, self.profile(column).values))
+        words = words_of(self._table.columns[column])
+        return vocabulary.SCALE_NAMES.isdisjoint(words) and any(number % 1 for number in numbers)
+
     def _avoiding(self, constant: list[int], found: list[int], free: list[int]) -> list[int]:
-        """A constant column is not the label while another fits."""
+        """A constant column is not the label while one of `free` fits."""
         if not constant:
             return found
-        others = [c for c in found if c not in constant]
+        others = [c for c in found if c not in constant and c in free]
         if not others:
             fitting = [c for c in free if self.profile(c).distinct > 1 and self._label_rank(c) == 2]
             others = [c for c in fitting if self._names[c] in vocabulary.VERDICT_NAMES]
@@ -276,7 +280,8 @@ class ColumnChooser:
         columns = self._described(candidates or range(len(self._names)))
         return InputError(
             f"{self._table.name}: {problem}: {columns}. "
-            f"Choose with {option('text_a')} and {option('text_b')}.{'' if candidates else self._split}"
+            f"Choose with {option('text_a')} and {option('text_b')}."
+            + ("" if candidates else self._split)
         )
 
     def _described(self, columns: Sequence[int]) -> str:

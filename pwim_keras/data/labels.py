@@ -98,7 +98,8 @@ class _Interpreter:
         others = [cell for cell in self.counts if as_yes_no(cell) is None]
         words = [cell for cell in self.counts if as_number(cell) is None]
         numbers = {number for cell in self.counts if (number := as_number(cell)) is not None}
-        scored = plain(self.column.name) in {*vocabulary.SCORE_NAMES, "rating", "grade"}
+        name = plain(self.column.name.rstrip(".").rpartition(".")[2])  # a path's last part
+        scored = name in vocabulary.SCALE_NAMES
         if not others:
             return "binary"
         if words:
@@ -119,7 +120,7 @@ class _Interpreter:
             return "similarity"
         if min(numbers) == -1 and len(numbers) <= 4:
             raise self._minus_one()
-        named = plain(self.column.name) in ("class", "category")
+        named = name in ("class", "category")
         return "classes" if named or len(numbers) == 3 else "similarity"
 
     def _is_entailment(self) -> bool:

@@ -22,6 +22,7 @@ _NEGATIVE = re.compile(r"(hard)?(neg|negative)(text|passage|sentence|example)?s?
 
 SCORE_NAMES = {"score", "similarity", "similarityscore", "relatedness", "relatednessscore", "sim"}
 SCORE_NAMES |= {"goldscore"}
+SCALE_NAMES = SCORE_NAMES | {"rating", "grade"}
 LABEL_NAMES = SCORE_NAMES | {"label", "labels", "goldlabel", "gold", "quality", "isduplicate"}
 LABEL_NAMES |= {"duplicate", "isdup", "isparaphrase", "paraphrase", "issimilar", "ismatch", "match"}
 LABEL_NAMES |= {"entailment", "entailmentjudgment", "entailmentlabel", "relevance", "relevant"}

@@ -203,7 +203,8 @@ def _find_quoting(splitter: Splitter) -> _Survey:
             raise error from None
         return as_typed
     if survey.swallowing:
-        if tabs and (as_typed := _survey(literal)).wrapped <= as_typed.bare:
+        as_typed = _survey(literal)
+        if tabs and as_typed.wrapped <= as_typed.bare and as_typed.irregular <= survey.irregular:
             return as_typed
         cause = "a quoted cell runs over lines that look like rows of their own"
         raise splitter.refusal(survey.swallowing, cause)
@@ -228,7 +229,7 @@ def _survey(splitter: Splitter) -> _Survey:
         if width > survey.width:
             limits.check_width(f"{splitter.text.name}, line {line}", width)
             survey.width = width
-        if "'" in source and not survey.guarded and formulas.MAYBE_GUARDED.search(source):
+        if "'" in source and not survey.guarded:
             survey.guarded = formulas.unguarded(cells) != cells
         if '"' not in source:
             continue

@@ -4,10 +4,9 @@ import re
 
 from pwim_keras.tables.spelling import as_number
 
-# A text's own apostrophes count, or "@a" and "'@a" would be written alike.
-_START = r"(?:[\s\x00-\x1f]*[=+\-@＝＋－＠].|[\t\r])"
-_FORMULA = re.compile(f"'*{_START}", re.DOTALL)
-MAYBE_GUARDED = re.compile(f"'{_START}", re.DOTALL)
+# A text's own apostrophes count, or "@a" and "'@a" would be written alike. A byte-order
+# mark is dropped on reading, which would bare whatever follows it.
+_FORMULA = re.compile(r"'*(?:[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠].|[\t\r\ufeff])", re.DOTALL)
 
 
 def needs_guard(text: str) -> bool:

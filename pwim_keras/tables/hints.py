@@ -25,9 +25,11 @@ class Hints:
         return sum(plain(cell[:40]) in USUAL_NAMES for cell in cells) > 1
 
     def is_familiar(self, names: Sequence[str]) -> bool:
-        """Whether one of these is a usual name for a column."""
+        """Whether one of these is a usual name for a column, such as "Given name" or "text_a"."""
         return any(
-            0 < len(words) < 4 and words[-1] in USUAL_NAMES for words in map(words_of, names)
+            not USUAL_NAMES.isdisjoint(words[-1:] if " " in name else words)
+            for name in names
+            if len(words := words_of(name)) < 4 and plain(name).isalpha()
         )
 
     def is_choice(self, cell: str) -> bool:

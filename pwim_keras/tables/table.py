@@ -83,7 +83,9 @@ class Table:
 class Tally:
     """Rows of one kind, for a note. Only the first are remembered, since a file has no limit."""
 
-    def __init__(self, note: str = "Passed over {count}: {places}.", noun: str = "empty row") -> None:
+    def __init__(
+        self, note: str = "Passed over {count}: {places}.", noun: str = "empty row"
+    ) -> None:
         self._note, self._noun, self._count = note, noun, 0
         self._first: list[int] = []
 
