@@ -71,3 +71,28 @@ def test_piped_file_is_inspected_without_the_heavy_libraries():
     )
     lines = done.stdout.splitlines()
     assert (lines[0], lines[-1]) == (b"standard input: 4 pairs", b"[]")
+
+
+def test_ordered_pairs_are_not_duplicates_of_their_mirror_images(file, capsys):
+    def found(*flags):
+        assert main(["inspect", file, "--json", *flags]) == 0
+        report = json.loads(capsys.readouterr().out)
+        return report["ordered"], report["duplicates"], report["conflicting"]
+
+    assert found() == found("--task", "classes", "--no-ordered") == (False, 1, 1)
+    assert found("--ordered") == found("--task", "classes") == (True, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("row", "advice"),
+    [
+        ("One more,And another,-1", "give --skip-label=-1;"),
+        ("One more,And another,not sure", "--skip-label 'not sure', or choose --task classes"),
+        ('"One, more","And, another",1\n"a, b","c, d",0\n"Open,e,1', "--quoting none"),
+    ],
+)
+def test_messages_name_flags(tmp_path, capsys, row, advice):
+    path = tmp_path / "pairs.csv"
+    path.write_text(f"text_a,text_b,label\nIt broke,It is broken,1\nHi all,Bye now,0\n{row}\n")
+    assert main(["inspect", str(path)]) == 2
+    assert advice in capsys.readouterr().err

@@ -27,3 +27,12 @@ def test_swapped_pair_conflicts_only_where_order_is_no_matter():
     [warning] = training_warnings(read_pairs(rows), {})
     assert "Conflicting labels on 1 repeated training pair" in warning
     assert training_warnings(read_pairs(rows, task="classes"), {}) == []
+
+
+def test_stated_order_overrides_the_task():
+    rows = [*many(), ("second text 0", "first text 0", 1)]
+    swapped = {"test": read_pairs([(b, a, y) for a, b, y in many(4, 10)])}
+    assert training_warnings(read_pairs(rows), swapped, True) == []
+    conflicts, shared = training_warnings(read_pairs(rows, task="classes"), swapped, False)
+    assert "Conflicting labels" in conflicts
+    assert "4 of the 4 test pairs" in shared

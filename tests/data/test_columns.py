@@ -114,3 +114,77 @@ def test_other_groups_rank_only_when_asked_to():
     assert read_pairs(rows, group="qid").task.kind == "ranking"
     without_ids = [list(row.values())[1:] for row in rows]
     assert read_pairs(without_ids, task="ranking").groups == [row[0] for row in without_ids]
+
+
+def labelled(tickets, **columns):
+    """The tickets as objects, with columns made from each row's number and label."""
+    return [
+        {"text_a": a, "text_b": b, **{name: make(n, y) for name, make in columns.items()}}
+        for n, (a, b, y) in enumerate(tickets)
+    ]
+
+
+def test_nested_label_is_chosen_by_its_path_and_is_never_a_class(triples, tickets):
+    rows = labelled(tickets, label=lambda n, y: {"grade": 4 * y + 0.5, "votes": [{"same": y}]})
+    with pytest.raises(InputError, match=r"label= from 'label\.grade'.*'label\.votes\.0\.same'"):
+        read_pairs(rows, task="classes")
+    assert triples(rows, label="label.votes.0.same") == tickets
+    assert read_pairs(rows, label="label.grade").task.kind == "similarity"
+    with pytest.raises(InputError, match=r"no column 'label\.grad'.*'label\.grade'"):
+        read_pairs(rows, label="label.grad")
+
+
+@pytest.mark.parametrize("cells", [('["no"]', '["yes"]'), ("{'same': 0}", "{'same': 1}")])
+def test_object_or_list_spelled_out_in_a_cell_is_no_class_either(tickets, cells):
+    with pytest.raises(InputError, match=r"row 1: .* is an object or a list"):
+        read_pairs(labelled(tickets, label=lambda n, y: cells[y]), task="classes")
+
+
+@pytest.mark.parametrize("timer", ["lead_time", "WorkTimeInSeconds", "Duration"])
+def test_what_an_annotation_tool_records_is_not_the_label(triples, tickets, timer):
+    columns = {timer: lambda n, y: 1.25 + n, "rater": lambda n, y: 3 + n % 2}
+    rows = labelled(tickets, **columns, outcome=lambda n, y: ["keep", "merge"][y])
+    assert triples(rows, positive="merge") == tickets
+
+
+def test_fractions_under_an_unknown_name_do_not_silently_beat_two_words(tickets):
+    outcome = {"outcome": lambda n, y: ["keep", "merge"][y]}
+    with pytest.raises(InputError, match=r"could be the label: 'outcome'.*'spent'"):
+        read_pairs(labelled(tickets, **outcome, spent=lambda n, y: 1.25 + n))
+    graded = read_pairs(labelled(tickets, **outcome, mean_rating=lambda n, y: n / 4))
+    assert graded.task.kind == "similarity"
+
+
+def test_constant_label_gives_way_to_the_verdict(triples, tickets):
+    rows = labelled(tickets, label=lambda n, y: "SAME", answer=lambda n, y: ["reject", "accept"][y])
+    assert triples(rows) == tickets
+    assert "Not the label, since it is the same in every row: 'label'." in read_pairs(rows).notes
+
+
+def test_constant_label_beside_an_unknown_yes_no_column_is_asked_about(tickets):
+    with pytest.raises(InputError, match=r"could be the label: 'label'.*'urgent'"):
+        read_pairs(labelled(tickets, label=lambda n, y: 1, urgent=lambda n, y: y))
+
+
+def test_constant_label_stays_where_no_other_fits_the_task(tickets):
+    rows = labelled(tickets, label=lambda n, y: 1, score=lambda n, y: n / 13)
+    assert read_pairs(rows, task="binary").labels.all()
+
+
+def test_label_that_varies_only_beyond_the_sample_is_not_constant(tickets):
+    rows = labelled(tickets * 200, label=lambda n, y: int(n == 25), answer=lambda n, y: y)
+    assert read_pairs(rows).labels.sum() == 1
+
+
+@pytest.mark.parametrize("names", [("qtext", "atext"), ("Query", "Passage")])
+def test_question_that_repeats_over_its_answers_is_ranked_without_an_id(names):
+    rows = answers("topic", *names, "label")
+    pairs = read_pairs(rows)
+    assert (pairs.task.kind, pairs.groups) == ("ranking", [row[names[0]] for row in rows])
+    assert read_pairs(rows[::3] + rows[1:2]).task.kind == "binary"
+
+
+def test_first_texts_that_repeat_under_other_names_get_a_note():
+    pairs = read_pairs(answers("topic", "text_a", "text_b", "label"))
+    assert pairs.task.kind == "binary"
+    assert "give task='ranking'" in pairs.notes[-1]

@@ -68,6 +68,7 @@ def test_unlabelled_rows_are_reported_by_number():
         ([3, 55, 97, 40], "label", Task("similarity", low=0, high=100)),
         (["85%", "5 %", "40%", "100%"], "label", Task("similarity", low=0, high=100)),
         ([0, 1, 2], "score", Task("similarity", low=0, high=2)),
+        ([0, 1, 4], "labels.score", Task("similarity", low=0, high=4)),
         ([2, "0", 1.0], "label", Task("classes", ("0", "1", "2"))),
         (
             ["entailment", "not_entailment"],

@@ -3,9 +3,9 @@ import tracemalloc
 
 import pytest
 
-from pwim_keras.data.rows import open_rows, open_texts
-from pwim_keras.errors import InputError
 from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.rows import open_rows, open_texts, read_unlabelled
+from pwim_keras.errors import InputError
 
 
 @pytest.mark.parametrize("header", [[], [("text_a", "text_b")], [("New", "Old")]])
@@ -62,3 +62,21 @@ def test_text_column_of_a_table_is_found_or_asked_for(save, tickets):
     with pytest.raises(InputError, match=r"column= from 'Subject'.*'Body'"):
         texts(path)
     assert texts(path, "subject") == subjects
+
+
+def test_texts_are_reached_by_a_path_and_the_rows_stay_the_users_own():
+    rows = [{"id": 7, "data": {"old": "It broke", "new": "It is broken"}}]
+    with open_rows(rows, ReadOptions(text_a="data.old", text_b="data.new")) as opened:
+        [batch] = opened.batches(5)
+    assert (batch.text_a, batch.text_b) == (["It broke"], ["It is broken"])
+    assert (opened.columns, batch.rows) == (["id", "data"], [list(rows[0].values())])
+
+
+def test_messages_advise_only_the_options_that_the_caller_has(save, tickets):
+    with pytest.raises(InputError, match=r"Keep only one of 'Subject'"):
+        read_unlabelled(save([("Subject", "Body", "Open"), *tickets]))
+    with pytest.raises(InputError, match=r"Repair the quotes there\.$"):
+        read_unlabelled(save('text\n"It broke\nAgain\n'))
+    found, notes = read_unlabelled(save("Remarks\nCafé is closed today\n", encoding="cp1252"))
+    assert found == ["Remarks", "Café is closed today"]
+    assert "=" not in "".join(notes[1:])

@@ -47,3 +47,13 @@ def test_stated_encoding_is_used_or_refused(save):
         read_pairs(path, encoding="utf-8")
     with pytest.raises(InputError, match="Unknown encoding 'base64'"):
         read_pairs(path, encoding="base64")
+
+
+def test_short_italian_file_is_not_taken_for_another_code_page(save, triples):
+    rows = [("può darsi", "sì, può darsi", 1), ("buona notte", "a domani mattina", 0)]
+    assert triples(save([("text_a", "text_b", "label"), *rows], encoding="cp1252")) == rows
+
+
+def test_stray_nul_does_not_change_the_encoding(save, triples, tickets):
+    tickets[0] = ("Padded text\0", "Other text", 1)
+    assert triples(save(tickets)) == tickets

@@ -125,3 +125,20 @@ def test_entailment_in_the_first_row_is_a_label_and_not_a_name(save):
 def test_flags_override_the_dialect(save, triples):
     path = save('"a b":"c d":1\n"e f":"g h":0\n')
     assert triples(path, separator=":", quoting="none", header=True) == [('"e f"', '"g h"', 0)]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_line_numbers_count_the_lines_within_cells_far_into_a_file(save, ending):
+    rows = [
+        HEADER,
+        *[(f"Dear all,{ending}it broke", "It is broken", 1), ("Hi all", "Bye", 0)] * 2000,
+    ]
+    path = save([*rows, [], ("One more", "And another", "maybe")], lineterminator=ending)
+    with pytest.raises(InputError, match="line 6003: the label 'maybe'"):
+        read_pairs(path)
+
+
+def test_tabs_and_lines_within_a_quoted_cell_are_not_silently_taken_for_rows(save, tickets):
+    rows = [HEADER, *tickets[:2], ("a\tb\tc\nd\te", "Pasted cells", 0)]
+    with pytest.raises(InputError, match=r"line 4: .* look like rows of their own"):
+        read_pairs(save(rows, delimiter="\t"))

@@ -3,6 +3,7 @@ import datetime
 import gzip
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -12,6 +13,8 @@ import pytest
 
 from pwim_keras.data.rows import open_rows
 from pwim_keras.errors import InputError
+from pwim_keras.tables.options import FileOptions
+from pwim_keras.tables.sources import open_table
 from pwim_keras.tables.writer import open_writer
 
 HEADER = ["id", "text_a", "text_b"]
@@ -23,7 +26,10 @@ ROWS = [
 
 
 def copy(source, out):
-    with open_rows(source) as rows, open_writer(out, like=rows.table, added=["score", "label"]) as writer:
+    with (
+        open_rows(source) as rows,
+        open_writer(out, like=rows.table, added=["score", "label"]) as writer,
+    ):
         for batch in rows.batches(2):
             count = len(batch.rows)
             writer.write(batch.rows, [np.full(count, 0.1, np.float32), np.ones(count, int)])
@@ -117,7 +123,10 @@ def test_failure_leaves_the_earlier_file_and_nothing_else(source, save, tmp_path
     out = save("earlier", name)
 
     def fail():
-        with open_rows(source) as rows, open_writer(out, like=rows.table, added=["score"]) as writer:
+        with (
+            open_rows(source) as rows,
+            open_writer(out, like=rows.table, added=["score"]) as writer,
+        ):
             writer.write(next(rows.batches(1)).rows, [[0.5]])
             raise KeyboardInterrupt
 
@@ -137,3 +146,53 @@ def test_input_and_impossible_places_are_refused(source, tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             copy(source, out)
+
+
+def cells_of(path):
+    with open_table(path, FileOptions()) as table:
+        return table.columns, [list(row) for _, row in table.rows]
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.tsv", "o.csv.gz", "o.xlsx"])
+def test_own_output_is_read_back_as_the_original_text(tmp_path, name):
+    texts = [
+        "@sam hi",
+        "'@sam hi",
+        "''=1+1",
+        "'tis so",
+        "'",
+        "-5",
+        "'-5",
+        "- a list",
+        " +x",
+        "\tx y",
+    ]
+    texts += ["\ufeff=1+1"]
+    rows = [{"text_a": text, "text_b": text, "=name": "x"} for text in texts]
+    again = copy(copy(rows, tmp_path / name), tmp_path / f"again-{name}")
+    columns, written = cells_of(again)
+    assert columns[:3] == ["text_a", "text_b", "=name"]
+    assert [row[:2] for row in written] == [[text, text] for text in texts]
+
+
+def test_apostrophes_are_kept_in_a_file_that_guards_nothing(save):
+    rows = [["'@sam said so'", "It broke"], ["@kim it broke", "It is broken"]]
+    assert cells_of(save([HEADER[1:], *rows]))[1] == rows
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.jsonl", "o.parquet", "o.xlsx"])
+def test_output_can_have_columns_of_its_own(save, tmp_path, name):
+    with open_table(save("17,4\n23,9\n"), FileOptions()) as table:
+        own = replace(table, columns=["left_id", "name", "name"], header=None, schema=None)
+        with open_writer(tmp_path / name, own) as writer:
+            writer.write([["007", "Red kettle", "Kettle, red"]])
+    assert cells_of(tmp_path / name) == (
+        ["left_id", "name", "name (column 3)"],
+        [["007", "Red kettle", "Kettle, red"]],
+    )
+
+
+def test_parquet_column_takes_the_type_that_fits_every_batch(tmp_path):
+    rows = [{"s1": "a", "s2": "b", "n": n, "x": x} for n, x in [(1, 1), (None, 2), (2.5, "three")]]
+    written = pq.read_table(copy(rows, tmp_path / "o.parquet")).to_pydict()
+    assert (written["n"], written["x"]) == ([1, None, 2.5], ["1", "2", "three"])
