@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -23,7 +23,7 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma"}
 # Hides a text's own carriage return from `csv`. No decoded file holds a lone surrogate.
 _INNER_RETURN = "\udc0d"
 _LONE_RETURN = re.compile("\r[^\r\n]")
-_NEEDLESS_QUOTES = re.compile(r'"\w[^",;\r\n]*(?<! )"')
+_NEEDLESS_QUOTES = re.compile(rf'"\w[^",;\r\n{_INNER_RETURN}]*(?<! )"')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
 
 
@@ -106,7 +106,7 @@ class _Survey:
     """What one pass over the whole file found."""
 
     splitter: Splitter
-    widths: Counter[int] = field(default_factory=Counter)
+    widths: dict[int, int] = field(default_factory=lambda: defaultdict(int))  # rows by cells
     width: int = 0  # without the empty cells that end a row
     bare: int = 0  # rows that hold a quote which no CSV writer would have left like that
     wrapped: int = 0  # rows with a properly quoted cell
@@ -115,7 +115,11 @@ class _Survey:
 
     @property
     def irregular(self) -> int:
-        return self.widths.total() - max(self.widths.values(), default=0)
+        return sum(self.widths.values()) - max(self.widths.values(), default=0)
+
+    @property
+    def usual(self) -> int:
+        return max(self.widths, key=self.widths.__getitem__)
 
 
 def read_delimited(text: TextFile, options: FileOptions, hints: Hints) -> Table:
@@ -149,8 +153,8 @@ def read_delimited(text: TextFile, options: FileOptions, hints: Hints) -> Table:
         grid = ((line, formulas.unguarded(cells)) for line, cells in grid)
         description += ", without the ' that guards a leading =, +, - or @"
     table = grid_table(text.name, "delimited", grid, survey.width, options, hints, description)
-    table.separator, table.marked, table.size = separator, marked, survey.widths.total()
-    usual = len(table.header) if table.header else survey.widths.most_common(1)[0][0]
+    table.separator, table.marked, table.size = separator, marked, sum(survey.widths.values())
+    usual = len(table.header) if table.header else survey.usual
     if separator != "\t" and usual < survey.width:
         table.rows = _refusing_split_texts(table.name, table.rows, usual, separator)
     return table
@@ -236,8 +240,8 @@ def _survey(splitter: Splitter) -> _Survey:
         if in_doubt:
             bare = '"' in wrapped_cell.sub("", separator + source) or _is_quotation(source)
             survey.bare, survey.wrapped = survey.bare + bare, survey.wrapped + (not bare)
-        lines = source.replace("\r", "\n").strip("\n").split("\n")
-        if len(lines) > 1 and _are_rows(lines, separator, survey.widths.most_common(1)[0][0]):
+        inner = source.rstrip("\r\n")
+        if ("\n" in inner or "\r" in inner) and _are_rows(inner, separator, survey.usual):
             survey.swallowing = survey.swallowing or line
     return survey
 
@@ -252,9 +256,9 @@ def _is_quotation(line: str) -> bool:
     )
 
 
-def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+def _are_rows(source: str, separator: str, width: int) -> bool:
     """Whether the lines of one row would each be a full row without its quotes."""
-    filled, gaps = filter(str.strip, lines), max(1, width - 1)
+    filled, gaps = filter(str.strip, re.split("[\r\n]", source)), max(1, width - 1)
     if separator == "\t":
         return all(line.count("\t") >= gaps for line in filled)
     # In prose a space follows the comma.

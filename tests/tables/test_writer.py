@@ -167,7 +167,7 @@ def test_own_output_is_read_back_as_the_original_text(tmp_path, name):
         " +x",
         "\tx y",
     ]
-    texts += ["\ufeff=1+1"]
+    texts += ["\ufeff=1+1", "old\rMac"]
     rows = [{"text_a": text, "text_b": text, "=name": "x"} for text in texts]
     again = copy(copy(rows, tmp_path / name), tmp_path / f"again-{name}")
     columns, written = cells_of(again)
