@@ -113,7 +113,7 @@ def test_unquoted_decimal_comma_is_not_cut_to_a_whole_number(save):
 
 
 def test_odd_label_in_the_first_row_is_not_taken_for_a_header(save, tickets):
-    with pytest.raises(InputError, match=r"line 1 could be a header.*--no-header"):
+    with pytest.raises(InputError, match=r"line 1 could be a header.*header=False"):
         read_pairs(save([(*tickets[0][:2], "unsure"), *tickets[1:]]))
 
 
@@ -125,3 +125,20 @@ def test_entailment_in_the_first_row_is_a_label_and_not_a_name(save):
 def test_flags_override_the_dialect(save, triples):
     path = save('"a b":"c d":1\n"e f":"g h":0\n')
     assert triples(path, separator=":", quoting="none", header=True) == [('"e f"', '"g h"', 0)]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_line_numbers_count_the_lines_within_cells_far_into_a_file(save, ending):
+    rows = [
+        HEADER,
+        *[(f"Dear all,{ending}it broke", "It is broken", 1), ("Hi all", "Bye", 0)] * 2000,
+    ]
+    path = save([*rows, [], ("One more", "And another", "maybe")], lineterminator=ending)
+    with pytest.raises(InputError, match="line 6003: the label 'maybe'"):
+        read_pairs(path)
+
+
+def test_tabs_and_lines_within_a_quoted_cell_are_not_silently_taken_for_rows(save, tickets):
+    rows = [HEADER, *tickets[:2], ("a\tb\tc\nd\te", "Pasted cells", 0)]
+    with pytest.raises(InputError, match=r"line 4: .* look like rows of their own"):
+        read_pairs(save(rows, delimiter="\t"))

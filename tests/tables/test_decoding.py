@@ -31,7 +31,7 @@ def test_code_page_is_guessed_from_one_late_line_and_the_guess_is_shown(save, en
     rows = [("Plain old text", "More plain text", 0)] * 3000 + [(text, "Where is my bill?", 1)]
     pairs = read_pairs(save(rows, encoding=encoding))
     assert pairs.text_a[-1] == text
-    assert "a guess; --encoding" in pairs.notes[0]
+    assert "a guess; encoding=" in pairs.notes[0]
 
 
 def test_one_bad_byte_in_utf8_is_refused_rather_than_garbling_the_rest(save, tickets):
@@ -47,3 +47,13 @@ def test_stated_encoding_is_used_or_refused(save):
         read_pairs(path, encoding="utf-8")
     with pytest.raises(InputError, match="Unknown encoding 'base64'"):
         read_pairs(path, encoding="base64")
+
+
+def test_short_italian_file_is_not_taken_for_another_code_page(save, triples):
+    rows = [("può darsi", "sì, può darsi", 1), ("buona notte", "a domani mattina", 0)]
+    assert triples(save([("text_a", "text_b", "label"), *rows], encoding="cp1252")) == rows
+
+
+def test_stray_nul_does_not_change_the_encoding(save, triples, tickets):
+    tickets[0] = ("Padded text\0", "Other text", 1)
+    assert triples(save(tickets)) == tickets
