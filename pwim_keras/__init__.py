@@ -1,4 +1,4 @@
-"""Character-based sentence-pair models, trained from scratch in Keras 3."""
+"""Matchers of texts and records, trained from scratch in Keras 3."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from pwim_keras.config import Config
     from pwim_keras.data.pairs import Pairs
     from pwim_keras.data.reader import read_pairs
-    from pwim_keras.data.sample import sample_pairs
+    from pwim_keras.data.sample import sample_pairs, sample_records
     from pwim_keras.matcher import Matcher
+    from pwim_keras.models.model import PWIM
     from pwim_keras.serving.client import Client
     from pwim_keras.serving.export import export
     from pwim_keras.serving.local.server import Server
@@ -25,15 +26,18 @@ _HOMES = {
     "Config": "config",
     "HyperModel": "tuning.hypermodel",
     "Matcher": "matcher",
+    "PWIM": "models.model",
     "Pairs": "data.pairs",
     "Server": "serving.local.server",
     "export": "serving.export",
     "read_pairs": "data.reader",
     "sample_pairs": "data.sample",
+    "sample_records": "data.sample",
     "train": "training.api",
 }
 
 __all__ = [
+    "PWIM",
     "Client",
     "Config",
     "HyperModel",
@@ -47,6 +51,7 @@ __all__ = [
     "layers",
     "read_pairs",
     "sample_pairs",
+    "sample_records",
     "train",
 ]
 

@@ -5,6 +5,14 @@ from typing import Any, Literal, get_args, get_origin
 
 from pwim_keras.config import Config, preset_names
 
+_METAVARS = {
+    "vectors": "FILE",
+    "backbone": "NAME",
+    "encoder": "NAME",
+    "optimizer": "NAME",
+    "settings": "JSON",
+}
+
 
 def add_config_flags(parser: argparse.ArgumentParser) -> None:
     flags = parser.add_argument_group(
@@ -27,7 +35,7 @@ def add_config_flags(parser: argparse.ArgumentParser) -> None:
         elif get_origin(field.annotation) is tuple:
             kind = {"type": _numbers, "metavar": "N,N,..."}
         else:
-            kind = {"metavar": "FILE" if field.annotation == str | None else "N"}
+            kind = {"metavar": _METAVARS.get(name.rpartition("_")[2], "N")}
         flags.add_argument(
             f"--{name.replace('_', '-')}",
             help=f"{field.description}{'' if shown is None else f' (default: {shown})'}",

@@ -2,20 +2,22 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from pwim_keras.cli.matching import add_matching_flags, pair_scorer, read_all
-from pwim_keras.cli.read_flags import read_options
+from pwim_keras.cli.known import known_families, say_figures
+from pwim_keras.cli.matching import add_matching_flags, output_like, read_sides, setup_of
 from pwim_keras.cli.run_folder import add_run_argument
 from pwim_keras.cli.terminal import say
-from pwim_keras.data.rows import open_texts
+from pwim_keras.data.records import shown
+from pwim_keras.evaluation import known
 from pwim_keras.retrieval.grouping import SHORTLIST, Clusters, dedupe
 from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import counted, listed, quoted
 
 _COLUMNS = ("cluster", "cluster_size", "representative", "score")
-_LARGEST = 5
+_LARGEST, _ROWS_AT_ONCE = 5, 8192
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,19 +34,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    scorer = pair_scorer(args, args.file)
-    with (
-        open_texts(args.file, read_options(args), args.column) as source,
-        open_writer(args.out, source, _COLUMNS) as writer,
-    ):
-        batch = read_all(source)
-        found = dedupe(scorer, batch.texts, args.threshold, args.shortlist)
-        representatives = [batch.texts[row] for row in found.representative]
-        writer.write(batch.rows, [found.cluster, found.size, representatives, found.score])
-    _summarise(found, batch.texts)
+    setup = setup_of(args, args.file)
+    side, _ = read_sides(args, setup, args.file)
+    families, table, texts = known_families(args, side, side), side.table, side.pool.rows
+    table = replace(table, paths=output_like(table, [], args.matches).paths)
+    with open_writer(args.out, table, _COLUMNS) as writer:
+        found = dedupe(setup, side.pool, args.threshold, args.shortlist)
+        for rows in np.array_split(np.arange(len(texts)), len(texts) // _ROWS_AT_ONCE + 1):
+            representatives = [shown(texts[row]) for row in found.representative[rows]]
+            added = [found.cluster[rows], found.size[rows], representatives, found.score[rows]]
+            writer.write(list(map(side.row, rows)), added)
+    _summarise(found, texts)
     say(f"Added the columns {listed(writer.added_names)}.")
-    if scorer.store is not None:
-        say(f"{scorer.store} keeps the pair scores, so another --threshold takes seconds.")
+    if setup.store is not None:
+        say(f"{setup.store} keeps the pair scores, so another --threshold takes less time.")
+    if families is not None and found._found is not None:
+        recall = known.candidate_recall_within(families[0], side.pool.of_row, found._found.pairs)
+        say_figures(
+            known.cluster_figures(families[0], found.cluster) | {"candidate recall": recall}
+        )
 
 
 def _summarise(found: Clusters, texts: Sequence[str]) -> None:
@@ -55,4 +63,4 @@ def _summarise(found: Clusters, texts: Sequence[str]) -> None:
         f"those hold more than one row{', and the largest are:' if len(groups) else '.'}"
     )
     for row in groups[np.argsort(-found.size[groups], kind="stable")][:_LARGEST]:
-        say(f"{found.size[row]:>8,}  {quoted(texts[row], 80)}")
+        say(f"{found.size[row]:>8,}  {quoted(shown(texts[row]), 80)}")

@@ -2,10 +2,18 @@
 
 import argparse
 import json
+from dataclasses import replace
 
-from pwim_keras.cli.read_flags import add_read_flags, read_labelled
-from pwim_keras.cli.run_folder import add_run_argument, load_matcher
+from pwim_keras.cli.read_flags import (
+    add_read_flags,
+    add_table_flags,
+    given_tables,
+    read_options,
+    told,
+)
+from pwim_keras.cli.run_folder import add_run_argument, load_run
 from pwim_keras.cli.terminal import say
+from pwim_keras.data.reader import read_labelled
 from pwim_keras.wording import cut_note
 
 
@@ -14,15 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="labelled pairs, or - for standard input")
     parser.add_argument("--json", action="store_true", help="print every figure, as JSON")
     add_read_flags(parser)
+    add_table_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from pwim_keras.cli.figures import show_figures
-    from pwim_keras.runs import open_run
+    from pwim_keras.matcher import Matcher
 
-    opened = open_run(args.run_folder)
-    pairs = read_labelled(args.file, args, like=opened.record.task)
-    matcher = load_matcher(opened, args)
+    loaded = load_run(args)
+    options, matcher = read_options(args, loaded.fields), Matcher(loaded)
+    pairs = told(read_labelled(args.file, options, matcher.task, given_tables(args, options)))
+    pairs = replace(pairs, fields=())  # they have been read as the run reads them
     figures = matcher.evaluate(pairs)
     if figures["cut"]:
         say(cut_note(figures["cut"], "pair", matcher.config.max_tokens))

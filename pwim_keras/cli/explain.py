@@ -4,7 +4,8 @@ import argparse
 import json
 from typing import TYPE_CHECKING
 
-from pwim_keras.cli.run_folder import add_run_argument, load_matcher
+from pwim_keras.cli.read_flags import typed_pair
+from pwim_keras.cli.run_folder import add_run_argument, load_run
 from pwim_keras.cli.terminal import say, show, show_table
 from pwim_keras.wording import cut_note
 
@@ -14,22 +15,22 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_argument(parser)
-    parser.add_argument("a", metavar="A", help="the first text")
-    parser.add_argument("b", metavar="B", help="the second text")
+    parser.add_argument("a", metavar="A", help="the first text, or a record as a JSON object")
+    parser.add_argument("b", metavar="B", help="the second")
     parser.add_argument("--out", metavar="FILE", help="also draw a heat map, as .png or .svg")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
 
 
 def run(args: argparse.Namespace) -> None:
-    from pwim_keras.inference.explanation import picture_format
-    from pwim_keras.runs import open_run
+    from pwim_keras.inference.explanation import explain, picture_format
 
     if args.out is not None:
         picture_format(args.out)
-    matcher = load_matcher(open_run(args.run_folder), args)
-    found = matcher.explain(args.a, args.b)
+    loaded = load_run(args)
+    texts = typed_pair([args.a, args.b], loaded.fields)
+    found = explain(loaded.scorer, loaded.decision, *texts)
     if found.cut:
-        say(cut_note(1, "pair", matcher.config.max_tokens))
+        say(cut_note(1, "pair", loaded.record.config.max_tokens))
     if args.out is not None:
         found.save(args.out)
         say(f"Wrote {args.out}.")

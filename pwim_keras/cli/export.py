@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from pwim_keras.cli.run_folder import add_run_argument
+from pwim_keras.cli.run_folder import add_run_argument, load_run
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
 
@@ -16,16 +16,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pwim_keras.runs import open_run
-
-    if not open_run(args.run_folder).record.finished:
-        say(f"Warning: {args.run_folder} has not finished training. This is its best model so far.")
+    opened = load_run(args).run
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # leave the GPUs to whoever is training
     start_tensorflow(args.verbose)
     from pwim_keras.serving.export import export
 
     say("Exporting and checking; this takes up to a minute.")
-    result = export(args.run_folder, args.to)
+    result = export(opened, args.to)
     loader = "TensorFlow's C++ loader"
     if result.fallback is not None:
         say(f"Warning: {loader} cannot run on this platform ({result.fallback}).")

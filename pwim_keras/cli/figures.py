@@ -5,16 +5,19 @@ from typing import Any
 
 from pwim_keras.cli.terminal import show, show_table
 from pwim_keras.data.task import Task
-from pwim_keras.evaluation.metrics import HEADLINES, title
+from pwim_keras.evaluation.metrics import headlines, title
 
 
 def show_figures(task: Task, heading: str, systems: Mapping[str, Mapping[str, Any]]) -> None:
     """One row for each system. The first system's confusion matrix follows, if it has one."""
     first = next(iter(systems.values()))
-    metrics = [name for name in HEADLINES[task.kind] if name in first]
+    metrics = headlines(task, first)
     show_table(
         [f"{heading} ({first['pairs']:,} pairs)", *map(title, metrics)],
-        ([name, *(f"{row[metric]:.3f}" for metric in metrics)] for name, row in systems.items()),
+        (
+            [name, *(f"{row[metric]:.3f}" if metric in row else "" for metric in metrics)]
+            for name, row in systems.items()
+        ),
     )
     if "confusion" in first:
         show("")

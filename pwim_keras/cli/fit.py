@@ -3,20 +3,22 @@
 import argparse
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from pwim_keras.cli.config_flags import add_config_flags, config_settings
-from pwim_keras.cli.data_flags import add_data_flags, read_data, read_unlabelled_texts
+from pwim_keras import runs
+from pwim_keras.cli.config_flags import add_config_flags
+from pwim_keras.cli.data_flags import add_data_flags, request_of
 from pwim_keras.cli.device_flags import add_device_flags, devices
+from pwim_keras.cli.figures import show_figures
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
 from pwim_keras.data import sample
-from pwim_keras.errors import InputError
-
-if TYPE_CHECKING:
-    from pwim_keras.matcher import Matcher
-    from pwim_keras.training.job import Job
+from pwim_keras.evaluation.metrics import system_names
+from pwim_keras.reporting.advice import advice
+from pwim_keras.training.folder import unused_folder
+from pwim_keras.training.job import Options
+from pwim_keras.training.plan import plan
 
 _SAMPLE_EPOCHS = 10
 
@@ -44,37 +46,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    job, on_sample = _plan(args)
-    start_tensorflow(args.verbose)
-    from pwim_keras.cli.progress import TrainingProgress
-    from pwim_keras.training.run import run_job
-
-    matcher = run_job(job, TrainingProgress(job.data.train.task))
-    if matcher is None:
-        return
-    _show_results(job, matcher)
-    if on_sample:
-        _suggest(job.out, *sample.write_sample(job.out))
-
-
-def _plan(args: argparse.Namespace) -> tuple["Job", bool]:
-    from pwim_keras import runs
-    from pwim_keras.training import folder
-    from pwim_keras.training.job import Options, choose_config, is_chief, plan_job, prepare_data
-
-    if args.out is None and (args.resume or args.overwrite):
-        raise InputError("say which run is meant, with --out RUN.")
-    base = None if args.init is None else runs.open_run(args.init)
-    config = choose_config(args.preset, args.config, base, config_settings(args))
-    pairs = read_data(args, base.record.task if base else None)
-    on_sample = pairs is None
-    if pairs is None:
-        if base is not None:
-            raise InputError("there is nothing to fine-tune on. Add --train FILE.")
-        say("No --train was given, so this trains on a synthetic sample of help-desk tickets.")
-        train, test = sample.sample_pairs()
-        pairs, config = (train, None, test), config.replace(epochs=config.epochs or _SAMPLE_EPOCHS)
-    data = prepare_data(config, *pairs, read_unlabelled_texts(args))
     options = Options(
         resume=args.resume,
         overwrite=args.overwrite,
@@ -84,30 +55,43 @@ def _plan(args: argparse.Namespace) -> tuple["Job", bool]:
         profile=args.profile,
         checkpoint_seconds=args.checkpoint_seconds,
     )
-    name = "sample" if on_sample else args.corpus or "run"
-    out = folder.unused_folder(name) if args.out is None else Path(args.out)
-    job = plan_job(config, data, out, options, base)
-    if is_chief():
-        folder.check_folder(job)
-    for line in (*data.notes, *(f"Warning: {warning}" for warning in data.warnings)):
-        say(line)
-    return job, on_sample
+    request = request_of(args, options)
+    on_sample = not (
+        {*request.sources.given} - {"unlabelled"} or args.init or args.teacher or args.data_dir
+    )
+    if on_sample:
+        say("No data was given, so this trains on a synthetic sample of help-desk tickets.")
+        train, test = sample.sample_pairs()
+        is_new = args.out is None and not (args.resume or args.overwrite)
+        request = replace(
+            request,
+            sources=replace(request.sources, train=train, test=test),
+            out=unused_folder("sample") if is_new else args.out,
+            settings={**({} if args.config else {"epochs": _SAMPLE_EPOCHS}), **request.settings},
+        )
+    job = plan(request, args.progress)
+    start_tensorflow(args.verbose)
+    from pwim_keras.training.run import run_job
+
+    if run_job(job, args.progress) is None:
+        return
+    args.progress.clear()
+    _show_results(job.out)
+    if on_sample:
+        _suggest(job.out, *sample.write_pairs(job.out))
 
 
-def _show_results(job: "Job", matcher: "Matcher") -> None:
-    from pwim_keras import runs
-    from pwim_keras.cli.figures import show_figures
-    from pwim_keras.evaluation.metrics import system_names
-
-    names = system_names(matcher.task)
-    for split, systems in matcher.metrics.items():
+def _show_results(out: Path) -> None:
+    record = runs.read_record(out)
+    for split, systems in record.metrics.items():
         show("")
-        show_figures(matcher.task, split, {names[name]: systems[name] for name in names})
-    best = runs.read_record(job.out).best_epoch
+        names = system_names(record.task, systems)
+        show_figures(record.task, split, {names[key]: systems[key] for key in names})
+    best = record.best_epoch
     kept = f"epoch {best}" if best else "the starting model, which no epoch beat on dev"
-    threshold = "" if matcher.threshold is None else f", with threshold {matcher.threshold:.3f}"
-    show(f"\nSaved {job.out}: {kept}{threshold}.")
-    show(f"Its report is {job.out / runs.REPORT}.")
+    threshold = "" if record.threshold is None else f", with threshold {record.threshold:.3f}"
+    show("\n".join(["", *advice(record), f"Saved {out}: {kept}{threshold}."]))
+    show(f"Its report is {out / runs.REPORT}.")
 
 
 def _suggest(out: Path, train: Path, test: Path) -> None:

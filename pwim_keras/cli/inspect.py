@@ -3,16 +3,26 @@
 import argparse
 import json
 import sys
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from pwim_keras.cli.read_flags import add_read_flags, read_keywords, read_labelled
+from pwim_keras.cli.read_flags import (
+    add_read_flags,
+    add_table_flags,
+    given_tables,
+    read_options,
+    told,
+)
 from pwim_keras.cli.terminal import show, show_table
 from pwim_keras.data import checks
 from pwim_keras.data.lengths import token_counts
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.reader import read_pairs
+from pwim_keras.data.reader import read_labelled
+from pwim_keras.data.records import BETWEEN_FIELDS, shown
+from pwim_keras.data.sheets import Sheet
 from pwim_keras.data.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.errors import InputError
 from pwim_keras.tables.sinks import json_line
@@ -20,7 +30,9 @@ from pwim_keras.wording import counted, quoted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="labelled pairs, or - for standard input")
+    parser.add_argument(
+        "file", metavar="FILE", nargs="?", help="labelled pairs, or - for standard input"
+    )
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print the report as JSON")
     output.add_argument(
@@ -42,20 +54,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="whether (a, b) and (b, a) are different pairs (default: for classes and ranking)",
     )
     add_read_flags(parser)
+    add_table_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if args.max_tokens < 1:
         raise InputError("--max-tokens must be 1 or more.")
-    if args.rows:
-        if args.against:
-            raise InputError("--rows prints one file. Drop --against, or --rows.")
-        _print_rows(read_labelled(args.file, args))
-        return
+    if args.rows and args.against:
+        raise InputError("--rows prints one file. Drop --against, or --rows.")
     if args.file == args.against == "-":
         raise InputError("Standard input can be read only once. Give --against a file.")
-    pairs = read_pairs(args.file, **read_keywords(args))
-    other = read_labelled(args.against, args, pairs.task) if args.against else None
+    options = read_options(args)
+    tables = given_tables(args, options)
+    if args.file is None:
+        if tables is None:
+            raise InputError("give a FILE of labelled pairs, or a table with --left.")
+        for sheet in dict.fromkeys([tables.left, tables.right]):
+            _print_records(sheet, every=args.rows)
+        return
+    pairs = read_labelled(args.file, options, None, tables)
+    if args.rows:
+        _print_rows(told(pairs))
+        return
+    options = replace(options, trained=pairs.fields)
+    other = told(read_labelled(args.against, options, pairs.task, tables)) if args.against else None
     report = _report(pairs, other, args.max_tokens, checks.is_ordered(pairs, args.ordered))
     if args.json:
         show(json.dumps(report, indent=2))
@@ -63,15 +85,23 @@ def run(args: argparse.Namespace) -> None:
         _print_report(report, pairs)
 
 
+def _print_records(sheet: Sheet, every: bool) -> None:
+    for key, text in islice(zip(sheet.ids, sheet.texts, strict=True), None if every else 1):
+        sys.stdout.buffer.write(
+            f"{json_line({'id': key, 'values': text.split(BETWEEN_FIELDS)})}\n".encode()
+        )
+    sys.stdout.flush()
+
+
 def _print_rows(pairs: Pairs) -> None:
-    task = pairs.task
+    task, is_records = pairs.task, len(pairs.fields) > 1
     # Bytes, because JSON Lines is UTF-8 whatever the terminal's encoding.
     write = sys.stdout.buffer.write
     for row, number in enumerate(pairs.labels.tolist()):
         label = number if task.kind == "similarity" else int(number)
         record = {
-            "text_a": pairs.text_a[row],
-            "text_b": pairs.text_b[row],
+            "text_a": pairs.text_a[row].split(BETWEEN_FIELDS) if is_records else pairs.text_a[row],
+            "text_b": pairs.text_b[row].split(BETWEEN_FIELDS) if is_records else pairs.text_b[row],
             "label": task.classes[label] if task.kind == "classes" else label,
         }
         if pairs.groups:
@@ -129,7 +159,7 @@ def _print_report(report: dict[str, Any], pairs: Pairs) -> None:
         show("  (a, b) and (b, a) count as different pairs (--no-ordered changes it).")
     else:
         show("  (a, b) and (b, a) count as the same pair (--ordered changes it).")
-    show(f"  First pair: {quoted(pairs.text_a[0])} and {quoted(pairs.text_b[0])}.")
+    show(f"  First pair: {quoted(shown(pairs.text_a[0]))} and {quoted(shown(pairs.text_b[0]))}.")
     show(
         "  Tokens a text: median {median}, 95% up to {p95}, longest {max}.\n".format(
             **report["tokens"]

@@ -4,10 +4,15 @@ import argparse
 import importlib
 import os
 import shlex
+import signal
 import sys
-from collections.abc import Sequence
-from typing import NoReturn
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, NoReturn
 
+from pwim_keras.cli.progress import Terminal
+from pwim_keras.cli.startup import import_modules
 from pwim_keras.cli.terminal import say
 from pwim_keras.errors import InputError, PwimError
 from pwim_keras.version import __version__
@@ -16,7 +21,7 @@ from pwim_keras.wording import spelling_options
 # Each is a module in this package with `add_arguments(parser)` and `run(args)`. Only the chosen
 # one is imported, and it imports TensorFlow only once its input has been checked.
 COMMANDS = {
-    "fit": "train a model on labelled pairs",
+    "fit": "train a model on labelled pairs, matches, categories, or no labels",
     "inspect": "show how a file is read, and what would hurt training",
     "evaluate": "measure a trained run on labelled pairs",
     "score": "add a score and a label to every pair of a file",
@@ -24,21 +29,39 @@ COMMANDS = {
     "neighbours": "list the words that a run finds nearest to some words",
     "rank": "find the candidates that match a query best",
     "dedupe": "group the texts of a file that say the same thing",
+    "link": "find which rows of one table match which rows of another",
+    "suggest": "write the pairs that are most worth labelling next",
+    "index": "save a file's rows and encodings, for quick rank and link",
     "export": "write a run as the next version of a SavedModel for TF Serving",
     "serve": "answer gRPC and REST calls for an export, on this machine",
     "query": "score pairs on a TF Serving server, over gRPC",
     "tune": "search for better settings with KerasTuner",
+    "sample": "write small synthetic files to try these commands on",
 }
 
 
+class _Once(argparse.Action):
+    """Stores a value, but refuses a second one that would silently replace it."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, flag: str | None = None) -> None:
+        given = namespace.__dict__.setdefault("_given", {})
+        if given.setdefault(self.dest, value) != value:
+            parser.error(f"{flag} is given twice, as {given[self.dest]} and as {value}")
+        setattr(namespace, self.dest, value)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.register("action", None, _Once)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
 def _flag(name: str, value: object) -> str:
     """The flag for a keyword of the Python API."""
-    flag = {"skip_labels": "skip-label"}.get(name, name.replace("_", "-"))
+    flag = {"skip_labels": "skip-label", "fields": "field"}.get(name, name.replace("_", "-"))
     if value is None or isinstance(value, bool):
         return f"--no-{flag}" if value is False else f"--{flag}"
     text = shlex.quote(",".join(map(str, value)) if isinstance(value, list) else str(value))
@@ -46,7 +69,7 @@ def _flag(name: str, value: object) -> str:
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(prog="pwim", description="Train and use sentence-pair models.")
+    parser = _Parser(prog="pwim", description="Train and use matchers of texts and records.")
     parser.add_argument("--version", action="version", version=f"pwim-keras {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
@@ -58,8 +81,32 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
             command.add_argument(
                 "--verbose", action="store_true", help="show TensorFlow's own log and tracebacks"
             )
+            command.add_argument(
+                "--import",
+                dest="imports",
+                action="append",
+                default=[],
+                metavar="MODULE",
+                help="a module or .py file that registers your own layer or optimizer",
+            )
             command.set_defaults(run=module.run)
-    return parser.parse_args(argv or ["--help"])
+    args = parser.parse_args(argv or ["--help"])
+    for flag in argv:
+        if flag.startswith("--no-") and f"--{flag[5:]}" in argv:
+            parser.error(f"{flag} and --{flag[5:]} contradict each other")
+    return args
+
+
+@contextmanager
+def _stopping_on_sigterm() -> Iterator[None]:
+    """As on Ctrl-C, so that a half-written file is removed."""
+    is_main = threading.current_thread() is threading.main_thread()
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler) if is_main else None
+    try:
+        yield
+    finally:
+        if before is not None:
+            signal.signal(signal.SIGTERM, before)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -68,7 +115,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         verbose = args.verbose
-        with spelling_options(_flag):
+        args.progress = Terminal()
+        with spelling_options(_flag), _stopping_on_sigterm(), ExitStack() as stack:
+            stack.callback(args.progress.clear)
+            import_modules(args.imports, verbose)
             args.run(args)
     except BrokenPipeError:
         # `pwim score ... | head`. Python would complain again when it flushes on exit.

@@ -1,76 +1,116 @@
-"""What `rank` and `dedupe` share: a file of single texts, kept scores, and progress."""
+"""What `rank`, `link`, `dedupe` and `suggest` share: their flags, their tables and their setup."""
 
 import argparse
-import time
-from functools import cache
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from pwim_keras import runs
-from pwim_keras.cli.read_flags import add_file_flags
-from pwim_keras.cli.run_folder import load_scorer
-from pwim_keras.cli.terminal import say
-from pwim_keras.data.rows import TextBatch, TextRows
+from pwim_keras.cli.read_flags import add_file_flags, add_record_flags, read_options
+from pwim_keras.cli.run_folder import load_run
+from pwim_keras.data.sheets import Listing, Sheet, Tables, read_sheets
 from pwim_keras.errors import InputError
-from pwim_keras.progress import Progress, duration
-from pwim_keras.retrieval.pair_scores import PairScorer
+from pwim_keras.retrieval.pair_scores import Setup
+from pwim_keras.retrieval.pool import Pool
+from pwim_keras.retrieval.saved_index import SavedIndex, is_index
+from pwim_keras.tables.table import Row, Table
 
-_SECONDS_BETWEEN_LINES = 10
+
+class Side(NamedTuple):
+    """A table's texts and its rows. A saved index has no `sheet`."""
+
+    pool: Pool
+    sheet: Sheet | None
+    saved: SavedIndex | None = None
+
+    @property
+    def table(self) -> Table:
+        return self.listing().table if self.sheet is None else self.sheet.table
+
+    @property
+    def row(self) -> Callable[[int], Row]:
+        """Unlike `listing`, it does not insist on sound ids."""
+        return self.listing().row if self.sheet is None else self.sheet.rows.__getitem__
+
+    def listing(self) -> Listing:
+        source = self.saved if self.sheet is None else self.sheet
+        assert source is not None
+        return source.listing()
 
 
-def add_matching_flags(parser: argparse.ArgumentParser, shortlist: int) -> None:
+def add_matching_flags(parser: argparse.ArgumentParser, shortlist: int | None) -> None:
     add = parser.add_argument
     add("--out", metavar="FILE", help="its extension sets the format (default: standard output)")
-    add(
-        "--shortlist",
-        type=int,
-        default=shortlist,
-        metavar="N",
-        help=f"candidates that the model scores for each text (default: {shortlist})",
-    )
-    add(
-        "--scores",
-        metavar="FILE",
-        help="keeps the pair scores, to resume from (default: INPUT.pwim-scores beside --out)",
-    )
+    if shortlist is not None:
+        add(
+            "--shortlist",
+            type=int,
+            default=shortlist,
+            metavar="N",
+            help=f"candidates for each row (default: {shortlist})",
+        )
+        add(
+            "--scores",
+            metavar="FILE",
+            help="keeps the pair scores, to resume from (default: INPUT.pwim-scores beside --out)",
+        )
+        add(
+            "--cascade",
+            action=argparse.BooleanOptionalAction,
+            default=True,
+            help="let a cheap stage skip the clear non-matches of a large job (default: on)",
+        )
+        add("--ray", metavar="ADDRESS", help="work on this Ray cluster, or `local`")
+        known = parser.add_argument_group("measuring the result").add_mutually_exclusive_group()
+        known.add_argument("--matches", metavar="FILE", help="pairs of ids that are known to match")
+        known.add_argument(
+            "--cluster-column", metavar="COLUMN", help="a column that is equal for rows that match"
+        )
+    add_reading_flags(parser)
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     flags = parser.add_argument_group("reading files", "All are inferred unless given.")
     flags.add_argument("--column", metavar="COLUMN", help="the text: a name, or a number from 1")
     add_file_flags(flags)
+    add_record_flags(parser)
 
 
-def read_all(rows: TextRows) -> TextBatch:
-    whole = TextBatch([], [])
-    for batch in rows.batches(8192):
-        whole.texts.extend(batch.texts)
-        whole.rows.extend(batch.rows)
-    for note in rows.notes:
-        say(f"{rows.table.name}: {note}")
-    return whole
-
-
-def pair_scorer(args: argparse.Namespace, source: str) -> PairScorer:
-    run, store = runs.open_run(args.run_folder), args.scores
-    out = None if args.out in (None, "-") else Path(args.out)
+def setup_of(args: argparse.Namespace, source: str) -> Setup:
+    store, out = args.scores, None if args.out in (None, "-") else Path(args.out)
     if store is None and out is not None and (out.is_file() or not out.exists()):
         store = out.with_name(f"{'stdin' if source == '-' else Path(source).name}.pwim-scores")
     if store is not None and out is not None and Path(store).resolve() == out.resolve():
         raise InputError(f"{out} cannot hold both the scores and the result. Give another --out.")
-    return PairScorer(run, cache(lambda: load_scorer(run, args)), store, _Lines())
+    return Setup(load_run(args), args.progress, store, args.cascade, args.ray)
 
 
-class _Lines(Progress):
-    def __init__(self) -> None:
-        self._stage, self._first, self._started, self._said = "", 0, 0.0, 0.0
+def read_sides(
+    args: argparse.Namespace, setup: Setup, left: Any, right: Any = None
+) -> tuple[Side, Side]:
+    """One table as both sides, or two, of which the right may be a saved index."""
+    if left == right == "-":
+        raise InputError("standard input can be only one of the two tables.")
+    options, barred = read_options(args, setup.loaded.fields), getattr(args, "cluster_column", None)
+    index = SavedIndex(setup.loaded, right, args.progress) if is_index(right) else None
+    tables = read_sheets(
+        left, None if index is not None else right, options, args.column, barred=barred
+    )
+    first = side_of(tables, args)
+    if index is not None:
+        return first, Side(index.pool(), None, index)
+    return first, first if tables.is_single else Side(Pool(tables.right.texts), tables.right)
 
-    def note(self, message: str) -> None:
-        say(message)
 
-    def advance(self, stage: str, done: int, total: int) -> None:
-        now = time.monotonic()
-        if stage != self._stage:
-            self._stage, self._first, self._started, self._said = stage, done, now, now
-        elif done == total:
-            say(f"{stage}: {total:,}, in {duration(now - self._started)}.")
-        elif now - self._said >= _SECONDS_BETWEEN_LINES:
-            self._said = now
-            left = (now - self._started) * (total - done) / (done - self._first)
-            say(f"{stage}: {done:,} of {total:,}, about {duration(left)} left")
+def side_of(tables: Tables, args: argparse.Namespace) -> Side:
+    for note in tables.notes:
+        args.progress.note(note)
+    return Side(Pool(tables.left.texts), tables.left)
+
+
+def output_like(table: Table, columns: list[str], *others: Table | str | None) -> Table:
+    """A table of other columns, in `table`'s format, which may replace neither it nor `others`."""
+    paths = list(table.paths)
+    for other in filter(None, others):
+        paths += other.paths if isinstance(other, Table) else [Path(other)] * Path(other).exists()
+    return replace(table, columns=columns, named=True, header=None, schema=None, paths=tuple(paths))

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from pwim_keras.cli.run_folder import add_run_argument, load_matcher
+from pwim_keras.cli.run_folder import add_run_argument, load_run
 from pwim_keras.cli.terminal import show, show_table
 
 
@@ -17,12 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pwim_keras.runs import open_run
+    from pwim_keras.matcher import Matcher
 
-    opened = {folder: open_run(folder) for folder in (args.run_folder, *args.beside)}
+    opened = {folder: load_run(args, folder) for folder in (args.run_folder, *args.beside)}
     found = {
-        folder: load_matcher(each, args).neighbours(args.words, args.k)
-        for folder, each in opened.items()
+        folder: Matcher(each).neighbours(args.words, args.k) for folder, each in opened.items()
     }
     if args.json:
         print(json.dumps(found))

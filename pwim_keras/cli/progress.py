@@ -1,81 +1,66 @@
-"""Training's progress: a bar on a terminal, plain lines anywhere else."""
+"""Progress on standard error: a bar on a terminal, plain lines anywhere else."""
 
 import sys
 import time
-from datetime import timedelta
 
 from rich import progress
 
 from pwim_keras.cli.terminal import console, say
-from pwim_keras.data.task import Task
-from pwim_keras.evaluation.metrics import HEADLINES, OBJECTIVES, title
-from pwim_keras.training.observers import EpochReport, Observer, StepReport
+from pwim_keras.progress import Progress, duration
 
-_SECONDS_BETWEEN_LINES = 30
+_SECONDS_BETWEEN_LINES, _WORTH_A_LINE = 15, 1
 
 
-class TrainingProgress(Observer):
-    def __init__(self, task: Task) -> None:
-        self._metrics = dict.fromkeys([HEADLINES[task.kind][0], OBJECTIVES[task.kind]])
+class Terminal(Progress):
+    def __init__(self) -> None:
         self._bar: progress.Progress | None = None
-        self._first: tuple[int, float] | None = None
-        self._last_line = 0.0
-        self._loss = 0.0
+        self._stage, self._first, self._done, self._started, self._said = "", 0, 0, 0.0, 0.0
 
     def note(self, message: str) -> None:
+        self.clear()
         say(message)
 
-    def warning(self, message: str) -> None:
-        say(f"Warning: {message}")
+    def warn(self, message: str) -> None:
+        self.note(f"Warning: {message}")
 
-    def step(self, report: StepReport) -> None:
-        now, total = time.monotonic(), report.steps_per_epoch * report.epochs
-        if self._first is None:
-            # The first step includes tracing, so the estimate starts after it.
-            self._first, self._last_line = (report.step, now), now
-            self._loss = report.figures["pair_loss"]
-            return
-        self._loss += (report.figures["pair_loss"] - self._loss) / 20
-        pace = (now - self._first[1]) / (report.step - self._first[0])
-        left = timedelta(seconds=round(pace * (total - report.step)))
-        where, state = (
-            f"Epoch {report.epoch}/{report.epochs}",
-            f"loss {self._loss:.3f}, {left} left",
-        )
-        if sys.stderr.isatty():
-            bar = self._started_bar()
-            bar.update(
-                bar.task_ids[0], total=total, completed=report.step, where=where, state=state
-            )
-        elif now - self._last_line >= _SECONDS_BETWEEN_LINES:
-            self._last_line = now
-            say(f"{where}, step {report.step:,}/{total:,}: {state}")
+    def advance(self, stage: str, done: int, total: int, detail: str = "") -> None:
+        now = time.monotonic()
+        is_new, self._done = stage != self._stage or done <= self._done, done
+        if is_new:
+            self._stage, self._first, self._started, self._said = stage, done, now, now
+        elif done == total:
+            self.clear()
+            if now - self._started >= _WORTH_A_LINE and not detail:
+                say(f"{stage}: {total:,}, in {duration(now - self._started)}.")
+        else:
+            left = duration((now - self._started) * (total - done) / (done - self._first))
+            state = f"{detail}{', ' * bool(detail)}about {left} left"
+            if sys.stderr.isatty():
+                bar = self._started_bar()
+                bar.update(bar.task_ids[0], total=total, completed=done, stage=stage, state=state)
+            elif now - self._said >= _SECONDS_BETWEEN_LINES:
+                self._said = now
+                say(f"{stage}: {done:,} of {total:,}, {state}")
 
-    def epoch(self, report: EpochReport) -> None:
-        entry = report.entry
-        losses = [
-            f"{name.replace('_', ' ')} {value:.3f}" for name, value in entry["losses"].items()
-        ]
-        dev = ", ".join(f"{title(name)} {entry['dev'][name]:.3f}" for name in self._metrics)
-        name = f"Epoch {entry['epoch']}" if entry["epoch"] else "Before the first step"
-        say(f"{name}: {', '.join([*losses[::-1], f'dev {dev}'])}{' (best)' * report.is_best}")
-
-    def close(self) -> None:
+    def clear(self) -> None:
+        """Take the bar away. The next step of its stage draws it again."""
         if self._bar is not None:
             self._bar.stop()
+            self._bar = None
 
     def _started_bar(self) -> progress.Progress:
         if self._bar is None:
             self._bar = progress.Progress(
-                "{task.fields[where]}",
+                "{task.fields[stage]}",
                 progress.BarColumn(),
                 progress.TaskProgressColumn(),
                 "{task.fields[state]}",
                 console=console(sys.stderr),
                 transient=True,
                 redirect_stdout=False,
+                redirect_stderr=False,
                 refresh_per_second=4,
             )
-            self._bar.add_task("", where="", state="")
+            self._bar.add_task("", stage="", state="")
             self._bar.start()
         return self._bar

@@ -2,10 +2,17 @@
 
 import argparse
 import json
+from contextlib import ExitStack
 from itertools import tee
 from typing import TYPE_CHECKING
 
-from pwim_keras.cli.read_flags import add_read_flags, read_options
+from pwim_keras.cli.read_flags import (
+    add_read_flags,
+    add_table_flags,
+    given_tables,
+    read_options,
+    typed_pair,
+)
 from pwim_keras.cli.scored_rows import COLUMNS, ScoredRows
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
@@ -44,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cert-file", metavar="PEM", help="this client's certificate")
     add("--key-file", metavar="PEM", help="this client's key")
     add_read_flags(parser, labels=False)
+    add_table_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -59,7 +67,9 @@ def run(args: argparse.Namespace) -> None:
             report = {"versions": client.status(), "signatures": client.metadata()}
             print(json.dumps(report, indent=2))
         else:
-            answer = client.predict(args.pair[:1], args.pair[1:])
+            is_record = any(text.lstrip().startswith("{") for text in args.pair)
+            a, b = typed_pair(args.pair, client.fields if is_record else ())
+            answer = client.predict([a], [b])
             if answer.cut[0]:
                 say(cut_note(1, "pair"))
             show(f"{answer.score[0]:.6f} {answer.label[0]}")
@@ -67,11 +77,11 @@ def run(args: argparse.Namespace) -> None:
 
 def _query_file(args: argparse.Namespace) -> None:
     failure = None
-    with (
-        open_rows(args.file, read_options(args)) as rows,
-        open_writer(args.out, rows, COLUMNS) as writer,
-        _connect(args) as client,
-    ):
+    with ExitStack() as stack:
+        client = stack.enter_context(_connect(args))
+        options = read_options(args, client.fields)
+        rows = stack.enter_context(open_rows(args.file, options, given_tables(args, options)))
+        writer = stack.enter_context(open_writer(args.out, rows.table, COLUMNS))
         scored = ScoredRows(rows, writer)
         to_send, to_write = tee(rows.batches(args.batch_size))
         try:

@@ -1,15 +1,24 @@
 """`pwim rank`."""
 
 import argparse
+from dataclasses import replace
 
-from pwim_keras.cli.matching import add_matching_flags, pair_scorer, read_all
-from pwim_keras.cli.read_flags import read_options
+import numpy as np
+
+from pwim_keras.cli.known import known_families, say_figures
+from pwim_keras.cli.matching import Side, add_matching_flags, output_like, setup_of, side_of
+from pwim_keras.cli.read_flags import read_options, typed
 from pwim_keras.cli.run_folder import add_run_argument
 from pwim_keras.cli.terminal import say
-from pwim_keras.data.rows import open_texts
+from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.records import Field, shown
+from pwim_keras.data.sheets import read_sheets
 from pwim_keras.errors import InputError
+from pwim_keras.evaluation import known
+from pwim_keras.retrieval.pair_scores import Setup
+from pwim_keras.retrieval.pool import Pool
 from pwim_keras.retrieval.ranking import BEST, SHORTLIST, rank
-from pwim_keras.tables.options import ReadOptions
+from pwim_keras.retrieval.saved_index import SavedIndex, is_index
 from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import listed
 
@@ -19,12 +28,29 @@ _COLUMNS = ("query_row", "query", "rank", "score")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_argument(parser)
     asked = parser.add_mutually_exclusive_group(required=True).add_argument
-    asked("--query", metavar="TEXT", help="the text to find matches for")
-    asked("--queries", metavar="FILE", help="a file of such texts")
+    asked("--query", metavar="TEXT", help="the text, or JSON record, to find matches for")
+    asked("--queries", metavar="FILE", help="a file of such texts or records")
     add = parser.add_argument
     add("--query-column", metavar="COLUMN", help="the text in --queries (default: inferred)")
-    add("--candidates", metavar="FILE", required=True, help="a table or one text a line")
+    add(
+        "--candidates",
+        metavar="FILE",
+        required=True,
+        help="a table, one text a line, or a folder from `pwim index`",
+    )
     add("--k", type=int, default=BEST, metavar="N", help=f"matches a query (default: {BEST})")
+    least = parser.add_mutually_exclusive_group().add_argument
+    least(
+        "--threshold",
+        type=float,
+        metavar="N",
+        help="the least score of a match; a query with none gets an empty row",
+    )
+    least(
+        "--abstain",
+        action="store_true",
+        help='the same, at the run\'s threshold for "none of these"',
+    )
     add_matching_flags(parser, SHORTLIST)
 
 
@@ -33,23 +59,70 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("standard input can be only one of --queries and --candidates.")
     if args.query is not None and not args.query.strip():
         raise InputError("--query is blank. Give the text to find matches for.")
-    scorer = pair_scorer(args, args.candidates)
-    with open_texts(args.candidates, read_options(args), args.column) as source:
-        queries = [args.query]
-        if args.queries is not None:
-            options = ReadOptions(encoding=args.encoding)
-            with open_texts(args.queries, options, args.query_column, "--query-column") as asked:
-                queries = read_all(asked).texts
-                source.table.paths += asked.table.paths  # so that --out cannot replace either
-        with open_writer(args.out, source, _COLUMNS) as writer:
-            batch = read_all(source)
-            results = rank(scorer, queries, batch.texts, args.k, args.shortlist)
-            for row, (query, matches) in enumerate(zip(queries, results, strict=True), start=1):
-                count, scores = len(matches), [match.score for match in matches]
-                writer.write(
-                    [batch.rows[match.position] for match in matches],
-                    [[row] * count, [query] * count, range(1, count + 1), scores],
-                )
+    setup = setup_of(args, args.candidates)
+    asked, offered = _sides(args, setup)
+    families, least = (
+        known_families(args, asked, offered),
+        setup.abstaining() if args.abstain else args.threshold,
+    )
+    table, row_of = offered.table, offered.row
+    own = asked.sheet
+    others = (
+        [at for at in range(len(own.table.columns)) if [at] != own.read] if own is not None else []
+    )
+    added = [*_COLUMNS, *(f"query_{asked.table.columns[at]}" for at in others)]
+    paths = output_like(table, [], own.table if own is not None else None, args.matches).paths
+    with open_writer(args.out, replace(table, paths=paths), added) as writer:
+        results, found = rank(setup, asked.pool, offered.pool, args.k, args.shortlist, least)
+        for row, matches in enumerate(results):
+            cells = [own.rows[row][at] for at in others] if own is not None else []
+            lines: list[tuple] = [
+                (row_of(each.position), place, each.score) for place, each in enumerate(matches, 1)
+            ]
+            if least is not None and not matches:
+                lines = [([None] * len(table.columns), None, None)]
+            values = [[row + 1, shown(asked.pool.rows[row]), *line[1:], *cells] for line in lines]
+            writer.write(
+                [line[0] for line in lines], list(zip(*values, strict=True)) or [()] * len(added)
+            )
     if empty := sum(not matches for matches in results):
-        say(f"No candidate shares any spelling with {empty:,} of the {len(queries):,} queries.")
+        why = "shares any spelling with" if least is None else f"reaches {least:.3f} for"
+        say(f"No candidate {why} {empty:,} of the {len(results):,} queries.")
     say(f"Added the columns {listed(writer.added_names)}.")
+    if families is not None:
+        answers = np.array([matches[0].position if matches else -1 for matches in results])
+        reached = (
+            known.found_by_row(families, (asked.pool.of_row, offered.pool.of_row), found.pairs) > 0
+        )
+        recall = reached.sum() / max(np.isin(*families).sum(), 1)
+        say_figures(known.routing_figures(families, answers) | {"candidate recall": recall})
+
+
+def _sides(args: argparse.Namespace, setup: Setup) -> tuple[Side, Side]:
+    """The two files are read apart, since the flags that say how are for the candidates."""
+    fields, barred = setup.loaded.fields, args.cluster_column
+    options = read_options(args, tuple(Field(each.right, each.left) for each in fields))
+    stated, ids = list(map(Field.parse, options.fields)), Field.parse(options.id or "")
+    if is_index(args.candidates):
+        index = SavedIndex(setup.loaded, args.candidates, args.progress)
+        offered = Side(index.pool(), None, index)
+    else:
+        options = replace(
+            options, fields=tuple(each.right for each in stated), id=ids.right or None
+        )
+        offered = side_of(
+            read_sheets(args.candidates, None, options, args.column, barred=barred), args
+        )
+    if args.queries is None:
+        return Side(Pool([typed(args.query, fields)]), None), offered
+    own = ReadOptions(
+        encoding=args.encoding,
+        offered=("encoding",),
+        trained=fields,
+        fields=tuple(each.left for each in stated),
+        id=ids.left if "=" in (args.id or "") else None,
+    )
+    tables = read_sheets(
+        args.queries, None, own, args.query_column, column_option="query_column", barred=barred
+    )
+    return side_of(tables, args), offered

@@ -1,14 +1,18 @@
 """The flags that override the reader's guesses, the same for every command."""
 
 import argparse
-from pathlib import Path
-from typing import Any, get_args
+import json
+from typing import get_args
 
 from pwim_keras.cli.terminal import say
+from pwim_keras.data.given import as_texts
 from pwim_keras.data.options import KEYWORDS, ReadOptions
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.reader import read_pairs
-from pwim_keras.data.task import Task, TaskKind
+from pwim_keras.data.reader import read_tables
+from pwim_keras.data.records import Field
+from pwim_keras.data.sheets import Tables
+from pwim_keras.data.task import TaskKind
+from pwim_keras.errors import InputError
 from pwim_keras.tables.delimited import SEPARATORS
 from pwim_keras.tables.options import Quoting
 from pwim_keras.wording import counted
@@ -38,6 +42,30 @@ def add_read_flags(parser: argparse.ArgumentParser, *, labels: bool = True) -> N
     add_file_flags(flags)
 
 
+def add_table_flags(parser: argparse.ArgumentParser) -> None:
+    """For a command whose files can hold pairs of ids."""
+    add = parser.add_argument_group("tables of records").add_argument
+    add("--left", metavar="TABLE", help="the table that the first id of each pair belongs to")
+    add("--right", metavar="TABLE", help="that of the second id (default: the same table)")
+    add_record_flags(parser)
+
+
+def add_record_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "records", "All are inferred unless given. LEFT=RIGHT gives a column's name in each table."
+    ).add_argument
+    add(
+        "--field",
+        dest="fields",
+        action="append",
+        metavar="COLUMN",
+        help="use this column; repeat it for each, the main text first",
+    )
+    add("--id", metavar="COLUMN", help="a table's ids (default: else its rows' numbers from 1)")
+    add("--left-id", metavar="COLUMN", help="in a file of id pairs, the first id")
+    add("--right-id", metavar="COLUMN", help="in a file of id pairs, the second id")
+
+
 def add_file_flags(flags: argparse._ArgumentGroup) -> None:
     add = flags.add_argument
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16 or cp1252")
@@ -47,17 +75,36 @@ def add_file_flags(flags: argparse._ArgumentGroup) -> None:
     add("--sheet", metavar="NAME", help="a workbook's sheet")
 
 
-def read_keywords(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name in KEYWORDS if (value := getattr(args, name, None)) is not None}
+def read_options(args: argparse.Namespace, trained: tuple[Field, ...] | None = None) -> ReadOptions:
+    given = {name: value for name in KEYWORDS if (value := getattr(args, name, None)) is not None}
+    return ReadOptions(**given, trained=trained)
 
 
-def read_options(args: argparse.Namespace) -> ReadOptions:
-    return ReadOptions(**read_keywords(args))
+def given_tables(args: argparse.Namespace, options: ReadOptions) -> Tables | None:
+    tables = read_tables(args.left, args.right, options)
+    for note in tables.notes if tables else ():
+        say(note)
+    return tables
 
 
-def read_labelled(path: str | Path, args: argparse.Namespace, like: Task | None = None) -> Pairs:
-    """Read a file as the flags say, and tell the user how it was read."""
-    pairs = read_pairs(path, like=like, **read_keywords(args))
+def typed(text: str, fields: tuple[Field, ...], side: str = "left") -> str:
+    """A text from the command line. To a run on records, one in braces is a record."""
+    if not (fields and text.lstrip().startswith("{")):
+        return text
+    try:
+        return as_texts([json.loads(text)], f"the {side} record", fields, side)[0]
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f'the {side} record is not JSON ({error}). Write it as {{"name": "value"}}.'
+        ) from None
+
+
+def typed_pair(texts: list[str], fields: tuple[Field, ...]) -> tuple[str, str]:
+    return typed(texts[0], fields), typed(texts[1], fields, "right")
+
+
+def told(pairs: Pairs) -> Pairs:
+    """Tell the user how they were read."""
     say(f"{pairs.source}: {counted(len(pairs), 'pair')}")
     for note in pairs.notes:
         say(f"  {note}")

@@ -6,24 +6,18 @@ from typing import TYPE_CHECKING
 from pwim_keras.cli.startup import start_tensorflow
 
 if TYPE_CHECKING:
-    from pwim_keras.inference.scorer import Scorer
-    from pwim_keras.matcher import Matcher
-    from pwim_keras.runs import Run
+    from pwim_keras.inference.loaded import Loaded
 
 
 def add_run_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run_folder", metavar="RUN", help="a folder that `pwim fit` wrote")
 
 
-def load_scorer(run: "Run", args: argparse.Namespace) -> "Scorer":
-    start_tensorflow(args.verbose)
-    from pwim_keras.inference.scorer import Scorer
+def load_run(args: argparse.Namespace, folder: str | None = None) -> "Loaded":
+    from pwim_keras.inference.loaded import Loaded
+    from pwim_keras.runs import open_run
 
-    return Scorer.of_run(run)
-
-
-def load_matcher(run: "Run", args: argparse.Namespace) -> "Matcher":
-    scorer = load_scorer(run, args)
-    from pwim_keras.matcher import Matcher
-
-    return Matcher(run, scorer)
+    run = open_run(folder or args.run_folder)
+    if run.warning is not None:
+        args.progress.warn(run.warning)
+    return Loaded(run, None, lambda: start_tensorflow(args.verbose))

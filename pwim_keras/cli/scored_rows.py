@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pwim_keras.cli.terminal import say
-from pwim_keras.data.rows import Rows
+from pwim_keras.data.rows import PairRows
 from pwim_keras.tables.writer import Writer
 from pwim_keras.wording import counted, cut_note
 
@@ -17,7 +17,7 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 class ScoredRows:
-    def __init__(self, source: Rows, writer: Writer) -> None:
+    def __init__(self, source: PairRows, writer: Writer) -> None:
         self._notes, self._notes_said = source.notes, 0
         self._say_notes()
         self.count = 0

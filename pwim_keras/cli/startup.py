@@ -4,8 +4,11 @@ import importlib
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+
+from pwim_keras.errors import InputError
 
 
 def start_tensorflow(verbose: bool) -> None:
@@ -19,6 +22,20 @@ def start_tensorflow(verbose: bool) -> None:
         importlib.import_module("tensorflow")
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
     logging.getLogger("absl").setLevel(logging.ERROR)
+
+
+def import_modules(names: Sequence[str], verbose: bool) -> None:
+    """The user's own code, which only the user can name: a run folder never does."""
+    for name in names:
+        start_tensorflow(verbose)
+        try:
+            if name.endswith(".py"):
+                sys.path.append(str(Path(name).resolve(strict=True).parent))
+            importlib.import_module(Path(name).stem if name.endswith(".py") else name)
+        except (ImportError, OSError) as error:
+            raise InputError(
+                f"cannot import {name} ({error}). Give a module, or a .py file."
+            ) from None
 
 
 @contextmanager

@@ -4,11 +4,10 @@ import argparse
 import shlex
 import time
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from pwim_keras.cli.config_flags import add_config_flags, config_settings
-from pwim_keras.cli.data_flags import add_data_flags, read_data, read_unlabelled_texts
+from pwim_keras.cli.config_flags import add_config_flags
+from pwim_keras.cli.data_flags import add_data_flags, request_of
 from pwim_keras.cli.device_flags import add_device_flags, devices
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show, show_table
@@ -42,7 +41,8 @@ def run(args: argparse.Namespace) -> None:
     from pwim_keras.tuning import store
 
     started = time.monotonic()
-    trials, space = _plan(args)
+    trials = _plan(args)
+    space = trials.space
     algorithm = args.algorithm or space.algorithm
     identity = {
         **trials.fingerprints,
@@ -73,24 +73,14 @@ def run(args: argparse.Namespace) -> None:
         raise PwimError("no trial reached a dev figure.")
 
 
-def _plan(args: argparse.Namespace) -> tuple["Trials", Space]:
-    from pwim_keras.training.job import Options, choose_config, prepare_data
+def _plan(args: argparse.Namespace) -> "Trials":
+    from pwim_keras.training.job import Options
     from pwim_keras.tuning.trials import Trials
 
     if any(limit is not None and not limit > 0 for limit in (args.max_trials, args.minutes)):
         raise InputError("--max-trials and --minutes must be above 0.")
-    space, settings = Space.load(args.space), config_settings(args)
-    base = choose_config(args.preset or space.preset, args.config, None, settings)
-    space = space.without(settings)  # a flag fixes its setting
-    space.check(base)
-    pairs = read_data(args)
-    if pairs is None:
-        raise InputError("there is nothing to tune on. Add --train FILE or --corpus NAME.")
-    data = prepare_data(base, pairs[0], pairs[1], None, read_unlabelled_texts(args))
-    for line in (*data.notes, *(f"Warning: {warning}" for warning in data.warnings)):
-        say(line)
     options = Options(devices=devices(args), memory_growth=args.memory_growth)
-    return Trials(base, data, Path(args.out), options), space
+    return Trials(request_of(args, options), args.space, args.progress)
 
 
 def _show_ranking(trials: "Trials", space: Space) -> None:

@@ -13,13 +13,14 @@ FEW_OF_A_LABEL = 20
 
 
 def training_warnings(
-    train: Pairs, others: Mapping[str, Pairs], ordered: bool | None = None
+    train: Pairs, others: Mapping[str, Pairs], ordered: bool | None = None, is_all: bool = True
 ) -> list[str]:
     """Lines to show before training.
 
     Args:
         others: The held-out sets by name, such as "test".
         ordered: Whether (a, b) and (b, a) are different pairs. By default the task decides.
+        is_all: There is nothing to learn from but `train`.
     """
     warnings = []
     counts = label_counts(train)
@@ -32,10 +33,10 @@ def training_warnings(
         rare = [f"{n} of {quoted(name)}" for name, n in counts.items() if n < FEW_OF_A_LABEL]
         if rare and len(train) >= FEW_PAIRS:
             warnings.append(f"Too few training pairs to learn some labels: {listed(rare)}.")
-    if len(train) < FEW_PAIRS:
+    if len(train) < FEW_PAIRS and is_all:
         warnings.append(
-            f"Only {counted(len(train), 'training pair')}. The model learns from scratch, and "
-            "needs a few thousand to do well."
+            f"Only {counted(len(train), 'training pair')}. With so few, the model is little more than "
+            "a regression on shared words and letters."
         )
     if conflicts := conflicting(train, ordered):
         row = conflicts[0]

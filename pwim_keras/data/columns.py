@@ -61,7 +61,7 @@ class ColumnChooser:
         raise InputError(
             f"{self._table.name} has no column {quoted(str(wanted))}. Give "
             f"{f'{option(role)} ' if role else ''}the name, or the number from 1, of one of these: "
-            f"{self._described(range(len(columns)))}."
+            f"{self.described(range(len(columns)))}."
         )
 
     def texts(self) -> tuple[int, int]:
@@ -91,10 +91,10 @@ class ColumnChooser:
             raise self._which_texts(found if len(found) > wanted else [])
         return (found[0] if a is None else a), (found[-1] if b is None else b)
 
-    def single_text(self, role: str | None) -> int:
+    def single_text(self, role: str | None, barred: Collection[int] = ()) -> int:
         if len(self._names) == 1:
             return 0
-        found = self._text_like(range(len(self._names)), 1)
+        found = self._text_like([c for c in range(len(self._names)) if c not in barred], 1)
         if len(found) > 1:
             named = [c for c in found if self._names[c] in vocabulary.TEXT_NAMES]
             found = named or found
@@ -102,7 +102,7 @@ class ColumnChooser:
             cure = f"Choose with {option(role)} from" if role else "Keep only one of"
             raise InputError(
                 f"{self._table.name}: cannot tell which column holds the text. "
-                f"{cure} {self._described(found or range(len(self._names)))}."
+                f"{cure} {self.described(found or range(len(self._names)))}."
             )
         return found[0]
 
@@ -129,15 +129,15 @@ class ColumnChooser:
             found = list(filter(fits, found)) or found
         name, cure = self._table.name, f"Choose with {option('label')}"
         if len(found) > 1:
-            choices = self._described(found)
+            choices = self.described(found)
             raise InputError(f"{name}: more than one column could be the label: {choices}. {cure}.")
         if not found:
-            cure = f"{cure} from {self._described(free)}." if free else "Add one."
+            cure = f"{cure} from {self.described(free)}." if free else "Add one."
             raise InputError(f"{name} has no column that looks like a label. {cure}{self._split}")
         if any(isinstance(row[found[0]], dict | list) for row in self._sample):
             raise InputError(
                 f"{name}: {self._table.title(found[0])} holds objects or lists, and a label is a "
-                f"single value. {cure} from {self._described(found)}."
+                f"single value. {cure} from {self.described(found)}."
             )
         if "label" not in self.stated:
             self._refuse_repeated_name(found, "label")
@@ -277,14 +277,14 @@ class ColumnChooser:
             if candidates
             else "found no two columns of text among"
         )
-        columns = self._described(candidates or range(len(self._names)))
+        columns = self.described(candidates or range(len(self._names)))
         return InputError(
             f"{self._table.name}: {problem}: {columns}. "
             f"Choose with {option('text_a')} and {option('text_b')}."
             + ("" if candidates else self._split)
         )
 
-    def _described(self, columns: Sequence[int]) -> str:
+    def described(self, columns: Sequence[int]) -> str:
         """Each with an example. A nested column is shown as the paths that can be chosen."""
         examples: dict[str, str] = {}
         for column in columns:

@@ -1,16 +1,20 @@
 """Public corpora by name: found in a data folder, or downloaded into it."""
 
+import hashlib
 import logging
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
+from pwim_keras import atomic
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_pairs
-from pwim_keras.data.task import Task
+from pwim_keras.data.tagged import reshape
 from pwim_keras.errors import InputError, PwimError
+from pwim_keras.wording import option
 
 _TIMEOUT_SECONDS = 30
 
@@ -30,7 +34,9 @@ class CorpusSource:
         folder: Its folder within a data folder.
         url: The address that the files' paths are added to.
         checksums: The SHA-256 of each file, by its path within `folder`.
-        train, dev, test: A file or an `a.toks` folder within `folder`.
+        train, dev, test, left, right, matches, examples: A file or an `a.toks` folder within
+            `folder`, for the argument of `pwim_keras.train` with that name.
+        tagged: It is published as lines of tagged records, from which its files are made.
         remote_paths: The files that have another path under `url`.
         label: The label's column, where there are several.
     """
@@ -40,9 +46,14 @@ class CorpusSource:
     folder: str
     url: str
     checksums: Mapping[str, str] = field(repr=False)
-    train: str
+    train: str | None = None
     dev: str | None = None
-    test: str
+    test: str | None = None
+    left: str | None = None
+    right: str | None = None
+    matches: str | None = None
+    examples: str | None = None
+    tagged: bool = False
     remote_paths: Mapping[str, str] = field(default_factory=dict)
     label: str | None = None
 
@@ -60,6 +71,21 @@ _SICK = CorpusSource(
     train="SICK_train.txt",
     dev="SICK_trial.txt",
     test="SICK_test_annotated.txt",
+)
+_DITTO = f"{_GITHUB}/megagonlabs/ditto/52985564a93fb11308439516d3e17a033d43ec8f/data/er_magellan"
+_PRODUCTS = "by Köpcke, Thor and Rahm (2010)"
+_AMAZON_GOOGLE = CorpusSource(
+    credit=f"Amazon-Google, {_PRODUCTS}, as split by Mudgal et al. (2018)",
+    terms=_SEE_AUTHORS,
+    folder="amazon-google",
+    url=f"{_DITTO}/Structured/Amazon-Google",
+    checksums=_SUMS["amazon-google"],
+    train="train.csv",
+    dev="valid.csv",
+    test="test.csv",
+    left="tableA.csv",
+    right="tableB.csv",
+    tagged=True,
 )
 
 CORPORA = {
@@ -107,11 +133,40 @@ CORPORA = {
         dev="dev",
         test="test",
     ),
+    "amazon-google": _AMAZON_GOOGLE,
+    "abt-buy": replace(
+        _AMAZON_GOOGLE,
+        credit=f"Abt-Buy, {_PRODUCTS}, as split by Mudgal et al. (2018)",
+        folder="abt-buy",
+        url=f"{_DITTO}/Textual/Abt-Buy",
+        checksums=_SUMS["abt-buy"],
+    ),
+    "abt-buy-whole": CorpusSource(
+        credit=f"Abt-Buy, {_PRODUCTS}",
+        terms=_SEE_AUTHORS,
+        folder="abt-buy/whole",
+        url=f"{_GITHUB}/AI-team-UoA/pyJedAI/619b00eb18fd536ad51af8b6757d0a1c7955334b/data/ccer/D2",
+        checksums=_SUMS["abt-buy-whole"],
+        left="abt.csv",
+        right="buy.csv",
+        matches="gt.csv",
+    ),
+    "banking77": CorpusSource(
+        credit="BANKING77, by Casanueva et al. (2020)",
+        terms="CC BY 4.0.",
+        folder="banking77",
+        url=f"{_GITHUB}/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data",
+        checksums=_SUMS["banking77"],
+        examples="train.csv",
+        test="test.csv",
+    ),
 }
 
 
-def load_corpus(name: str, data_dir: str | Path | None, report: Callable[[str], None]) -> Corpus:
-    """Read a named corpus, first downloading the files that `data_dir` lacks.
+def corpus_files(
+    name: str, data_dir: str | Path | None, report: Callable[[str], None]
+) -> dict[str, Any]:
+    """A named corpus as arguments of `pwim_keras.train`, first downloading what `data_dir` lacks.
 
     Args:
         data_dir: Holds a folder for each corpus. None means the user's cache folder.
@@ -124,39 +179,64 @@ def load_corpus(name: str, data_dir: str | Path | None, report: Callable[[str], 
     source = CORPORA[name]
     folder = Path(pooch.os_cache("pwim-keras") if data_dir is None else data_dir) / source.folder
     report(f"{source.credit}. Terms: {source.terms}")
+    if source.tagged and not all((folder / file).is_file() for file in source.checksums):
+        _make_from_tagged(source, folder, report)
     for file, checksum in source.checksums.items():
         path = folder / file
         if not path.is_file():
-            url = f"{source.url}/{source.remote_paths.get(file, file)}"
-            report(f"Downloading {url} to {path}")
-            _download(url, checksum, path)
+            _download(f"{source.url}/{source.remote_paths.get(file, file)}", checksum, path, report)
         elif pooch.file_hash(str(path)) != checksum:
             raise InputError(
                 f"{path} differs from the published file. Delete it to download it again, or give "
-                "your own files with --train and --test."
+                f"your own files with {option('train')} and {option('test')}."
             )
-
-    def read(part: str, like: Task | None = None) -> Pairs:
-        return read_pairs(folder / part, like=like, label=source.label)
-
-    train = read(source.train)
-    dev = read(source.dev, train.task) if source.dev else None
-    return Corpus(train, dev, read(source.test, train.task))
+    roles = ("train", "dev", "test", "left", "right", "matches", "examples")
+    files = {role: folder / part for role in roles if (part := getattr(source, role))}
+    return files | ({"label": source.label} if source.label else {})
 
 
-def _download(url: str, checksum: str, path: Path) -> None:
+def load_corpus(name: str, data_dir: str | Path | None, report: Callable[[str], None]) -> Corpus:
+    """The same, read, for a corpus of labelled pairs."""
+    files = corpus_files(name, data_dir, report)
+    own = {key: files.get(key) for key in ("label", "left", "right")}
+    train = read_pairs(files["train"], **own)
+    dev = read_pairs(files["dev"], like=train.task, **own) if "dev" in files else None
+    return Corpus(train, dev, read_pairs(files["test"], like=train.task, **own))
+
+
+def _make_from_tagged(source: CorpusSource, folder: Path, report: Callable[[str], None]) -> None:
+    """The checksums are those of the files that are made, so they vouch for the download too."""
+    texts = {}
+    for split in ("train", "valid", "test"):
+        path = folder / f"{split}.txt"
+        if not path.is_file():
+            _download(f"{source.url}/{path.name}", None, path, report)
+        texts[split] = path.read_text("utf-8", "replace")
+    for file, text in reshape(texts).items():
+        if hashlib.sha256(text.encode()).hexdigest() != source.checksums[file]:
+            raise PwimError(
+                f"the .txt files in {folder} are not the published ones. Delete them, and try again."
+            )
+        with atomic.replacing(folder / file) as partial:
+            partial.write_bytes(text.encode())
+
+
+def _download(url: str, checksum: str | None, path: Path, report: Callable[[str], None]) -> None:
     import pooch
 
+    report(f"Downloading {url} to {path}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
-            f"Cannot create {path.parent}: {error.strerror}. Choose another --data-dir."
+            f"Cannot create {path.parent}: {error.strerror}. Choose another {option('data_dir')}."
         ) from None
     pooch.get_logger().setLevel(logging.WARNING)
     downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
     try:
-        pooch.retrieve(url, f"sha256:{checksum}", path.name, path.parent, downloader=downloader)
+        pooch.retrieve(
+            url, checksum and f"sha256:{checksum}", path.name, path.parent, downloader=downloader
+        )
     except OSError as error:  # which the errors of `requests` are, too
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"status {status}" if status else error.strerror or type(error).__name__

@@ -1,23 +1,32 @@
 """Texts, records and pairs as a Python caller gives them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.reader import read_pairs
-from pwim_keras.data.records import Field
+from pwim_keras.data.reader import read_labelled
+from pwim_keras.data.records import Field, record_of_cells
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
+from pwim_keras.tables.memory import read_memory
+from pwim_keras.tables.spelling import plain
+from pwim_keras.tables.table import cell_text, cell_texts
+from pwim_keras.wording import listed, quoted, spelling_options
 
 
-def as_pairs(source: Any, like: Task | None = None, fields: Sequence[Field] | None = None) -> Pairs:
-    if not isinstance(source, Pairs):
-        return read_pairs(source, like=like)
-    return source if like is None else source.in_terms_of(like)
+def as_pairs(
+    source: Any, like: Task | None = None, fields: tuple[Field, ...] | None = None
+) -> Pairs:
+    """For a call that takes no reading options of its own."""
+    with spelling_options(
+        lambda name, value: f"read_pairs(..., {name}={'' if value is None else repr(value)})"
+    ):
+        return read_labelled(source, ReadOptions(trained=fields), like)
 
 
 def paired_texts(
-    texts_a: Any, texts_b: Any, fields: Sequence[Field] = ()
+    texts_a: Any, texts_b: Any, fields: tuple[Field, ...] = ()
 ) -> tuple[list[str], list[str]]:
     """Two arguments of a scoring call, as lists of strings of one length."""
     a, b = as_texts(texts_a, "texts_a", fields), as_texts(texts_b, "texts_b", fields, "right")
@@ -29,5 +38,52 @@ def paired_texts(
     return a, b
 
 
-def as_texts(texts: Any, name: str, fields: Sequence[Field] = (), side: str = "left") -> list[str]:
-    return list(texts)
+def is_table(source: Any) -> bool:
+    """Whether it has named columns, so that iterating over it would not give its texts."""
+    if isinstance(source, list | tuple):
+        return bool(source) and isinstance(source[0], Mapping)
+    return isinstance(source, Mapping) or hasattr(source, "columns")
+
+
+def as_texts(
+    texts: Any, name: str, fields: tuple[Field, ...] = (), side: str = "left"
+) -> list[str]:
+    """Strings as they are. A data frame, a mapping of columns or a list of dicts gives a text a row."""
+    if isinstance(texts, str | bytes):
+        raise InputError(f"{name} is one string. Give a list of texts, even for one.")
+    if not isinstance(texts, Iterable) and not is_table(texts):
+        raise InputError(f"{name} is a {type(texts).__name__}. Give a list of texts.")
+    if is_table(texts) or is_table(texts := list(texts)):
+        return _rows(texts, name, fields, side)
+    for position, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise InputError(
+                f'{name}[{position}] is {text!r:.40}, not a string. Give "" for a missing text.'
+            )
+    return texts
+
+
+def _rows(source: Any, name: str, fields: tuple[Field, ...], side: str) -> list[str]:
+    table = read_memory(source)
+    rows, places = (
+        [row for _, row in table.rows],
+        {plain(each): at for at, each in enumerate(table.columns)},
+    )
+    names = [(getattr(each, side), each.left, each.right) for each in fields]
+    found = [next((places[key] for key in map(plain, own) if key in places), None) for own in names]
+    if len(places) == 1 and all(at is None for at in found):
+        return cell_texts([row[0] for row in rows])
+    columns = listed(map(quoted, table.columns))
+    if not fields:
+        raise InputError(
+            f"{name} has the columns {columns}, but this model reads one text a row. Give that column."
+        )
+    # A dict may leave out an empty value, but not have a misspelt key in its place.
+    lacking = [own[0] for own, at in zip(names, found, strict=True) if at is None]
+    if lacking and not (isinstance(source, list | tuple) and set(places.values()) <= set(found)):
+        raise InputError(
+            f"{name} has no field {quoted(lacking[0])}, only {columns}. Rename it, or give it as empty."
+        )
+    return [
+        record_of_cells("" if at is None else cell_text(row[at]) for at in found) for row in rows
+    ]

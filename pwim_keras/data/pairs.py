@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pwim_keras.data.records import Field
+from pwim_keras.data.records import BETWEEN_FIELDS, Field
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
 
@@ -63,6 +63,22 @@ class Pairs:
         return replace(
             self, text_a=list(text_a), text_b=list(text_b), labels=np.asarray(labels), groups=None
         )
+
+    def with_fields(self, fields: tuple[Field, ...]) -> "Pairs":
+        """As a run with these fields reads them. A run on texts reads the main field alone."""
+        if self.fields and not fields:
+            a, b = (
+                [text.partition(BETWEEN_FIELDS)[0] for text in side]
+                for side in (self.text_a, self.text_b)
+            )
+            return replace(self, text_a=a, text_b=b, fields=())
+        if self.fields and self.fields != fields:
+            names = [str(each) for each in fields]
+            raise InputError(
+                f"{self.source} was read with other fields than the run's. Read it with "
+                f"`read_pairs(..., fields={names})`."
+            )
+        return self
 
     def in_terms_of(self, task: Task) -> "Pairs":
         """These pairs, labelled as a model of `task` needs. Raises if they are of another kind."""

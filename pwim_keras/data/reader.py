@@ -10,10 +10,12 @@ import numpy as np
 
 from pwim_keras.data import triplets
 from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
+from pwim_keras.data.joining import as_records
 from pwim_keras.data.labels import LabelColumn, Reading, read_labels
 from pwim_keras.data.options import KEYWORDS, ReadOptions
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.rows import open_rows, open_source, open_texts
+from pwim_keras.data.sheets import Tables, read_sheets
+from pwim_keras.data.sources import open_source
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
 from pwim_keras.tables.nested import with_paths
@@ -21,20 +23,21 @@ from pwim_keras.tables.spelling import is_missing, value_key
 from pwim_keras.tables.table import Table, cell_texts
 from pwim_keras.wording import counted, option, places
 
-__all__ = ["open_rows", "open_texts", "read_pairs"]
-
 # Labelled pairs are held in memory whole.
 MAX_LABELLED_ROWS = 5_000_000
 MAX_LABELLED_CELLS = 50_000_000
 
 
-def read_pairs(source: Any, *, like: Task | None = None, **options: Any) -> Pairs:
-    """Read labelled pairs of texts, as they are kept.
+def read_pairs(
+    source: Any, *, like: Task | None = None, left: Any = None, right: Any = None, **options: Any
+) -> Pairs:
+    """Read labelled pairs of texts or records, as they are kept.
 
     Args:
         source: The path of a file or of an `a.toks` folder, "-" for standard input, a data frame,
             a mapping of columns, or a list of tuples or dicts.
         like: The task of the training data. Labels are then read in its terms.
+        left, right: One or two tables. `source` then holds pairs of their ids.
         **options: The fields of `ReadOptions`, to override what is inferred.
 
     Returns:
@@ -51,12 +54,32 @@ def read_pairs(source: Any, *, like: Task | None = None, **options: Any) -> Pair
     if unknown := sorted(options.keys() - KEYWORDS):
         raise InputError(f"Unknown option {unknown[0]!r}. Choose from {', '.join(KEYWORDS)}.")
     settings = ReadOptions(**options)
-    if like and settings.task not in (None, like.kind):
-        raise InputError(f"The training task is {like.kind}. Drop {option('task', settings.task)}.")
-    with open_source(source, settings) as table:
-        table, settings = triplets.as_pairs(with_paths(table, settings.columns.values()), settings)
+    tables = read_tables(left, right, settings)
+    pairs = read_labelled(source, settings, like, tables)
+    return replace(pairs, notes=(*(tables.notes if tables else ()), *pairs.notes))
+
+
+def read_tables(left: Any, right: Any, options: ReadOptions) -> Tables | None:
+    if left is None and right is not None:
+        raise InputError(f"{option('right')} needs {option('left')}, the other table.")
+    return None if left is None else read_sheets(left, right, options, column_option="fields")
+
+
+def read_labelled(
+    source: Any, options: ReadOptions, like: Task | None = None, tables: Tables | None = None
+) -> Pairs:
+    """`read_pairs`, for options and tables that are at hand. `Pairs` pass through."""
+    if isinstance(source, Pairs):
+        pairs = source if like is None else source.in_terms_of(like)
+        return pairs if options.trained is None else pairs.with_fields(options.trained)
+    if like and options.task not in (None, like.kind):
+        raise InputError(f"The training task is {like.kind}. Drop {option('task', options.task)}.")
+    with open_source(source, options) as table:
+        table, options = triplets.as_pairs(with_paths(table, options.columns.values()), options)
+        table, options, fields = as_records(table, options, tables, hide=True)
         lines, columns = _load(table)
-    return _Assembler(table, lines, columns, settings, like).pairs()
+    pairs = _Assembler(table, lines, columns, options, like).pairs(is_joined=bool(fields or tables))
+    return replace(pairs, fields=fields)
 
 
 def _load(table: Table) -> tuple[list[int], list[list[Any]]]:
@@ -101,7 +124,7 @@ class _Assembler:
         self.texts = self.chooser.texts()
         self.left_out: defaultdict[str, list[int]] = defaultdict(list)
 
-    def pairs(self) -> Pairs:
+    def pairs(self, is_joined: bool) -> Pairs:
         table, (a, b) = self.table, self.texts
         self.columns[a], self.columns[b] = self._cells(a), self._cells(b)
         self._leave_out(list(map(_why_no_pair, self.columns[a], self.columns[b])))
@@ -125,9 +148,10 @@ class _Assembler:
             description = f"ranking within {size} by {table.title(group)}, {description}"
         notes = [
             *table.notes,
-            f"Texts: {table.title(a)} and {table.title(b)}. Label: {table.title(label)}.",
+            f"Texts: {table.title(a)} and {table.title(b)}. " * (not is_joined)
+            + f"Label: {table.title(label)}.",
             f"Task: {description}."
-            if self.kind
+            if self.kind or is_joined
             else f"Task: {description} ({self._others(task)}).",
             *(
                 f"Left out {counted(len(lines), f'{reason} row')}: {places(table.unit, lines)}."

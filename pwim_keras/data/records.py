@@ -1,10 +1,14 @@
 """Records: several fields, carried as one string so that everything that takes a text takes them."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 # The unit separator. To a run on plain texts it is a space, as every control character is.
 BETWEEN_FIELDS = "\x1f"
+# A cell that only says that it is empty. The export applies this too, so RE2 has to read it alike.
+MISSING = r"^(?i:-+|n/?a|nan|null|<na>|#n/a)$"
+_IS_MISSING = re.compile(MISSING)
 
 
 @dataclass(frozen=True)
@@ -14,9 +18,19 @@ class Field:
     left: str
     right: str
 
+    @classmethod
+    def parse(cls, text: str) -> "Field":
+        left, _, right = text.partition("=")
+        return cls(left, right or left)
 
-def record(values: Iterable[str]) -> str:
-    return BETWEEN_FIELDS.join(value.replace(BETWEEN_FIELDS, " ") for value in values)
+    def __str__(self) -> str:
+        return self.left if self.left == self.right else f"{self.left}={self.right}"
+
+
+def record_of_cells(cells: Iterable[str]) -> str:
+    return BETWEEN_FIELDS.join(
+        "" if _IS_MISSING.match(cell) else cell.replace(BETWEEN_FIELDS, " ") for cell in cells
+    )
 
 
 def shown(text: str) -> str:
@@ -28,3 +42,19 @@ def shown(text: str) -> str:
 
 def is_blank(text: str) -> bool:
     return not text.strip()  # Python counts the separator as white space
+
+
+def input_names(fields: Sequence[Field]) -> tuple[str, ...]:
+    """Of the export's `records` signature: `left_NAME` for each field in order, then `right_NAME`.
+
+    A name is in lower case, with _ for whatever a graph's names cannot hold. If that leaves it
+    empty or like another, its number from 1 is added.
+    """
+    names: list[str] = []
+    for side in ("left", "right"):
+        own = [re.sub("[^a-z0-9]+", "_", getattr(each, side).lower()).strip("_") for each in fields]
+        unclear = [not name or own.count(name) > 1 for name in own]
+        names += [
+            f"{side}_{name}".rstrip("_") + f"_{at + 1}" * unclear[at] for at, name in enumerate(own)
+        ]
+    return tuple(names)

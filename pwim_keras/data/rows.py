@@ -1,20 +1,19 @@
-"""Files that need no labels, a batch at a time, with the user's own rows kept beside the texts."""
+"""Files that need no labels, with the user's own rows kept beside the texts."""
 
-import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
-from pwim_keras.data.folder import read_folder
+from pwim_keras.data.joining import as_records
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.vocabulary import PairHints
+from pwim_keras.data.records import is_blank
+from pwim_keras.data.sheets import Tables, read_sheets
+from pwim_keras.data.sources import open_source
 from pwim_keras.errors import InputError
 from pwim_keras.tables.nested import with_paths
-from pwim_keras.tables.sources import open_table
-from pwim_keras.tables.table import NumberedRow, Row, Table
+from pwim_keras.tables.table import Row, Table
 from pwim_keras.wording import option
 
 
@@ -25,13 +24,7 @@ class PairBatch:
     rows: list[Row]
 
 
-@dataclass(frozen=True)
-class TextBatch:
-    texts: list[str]
-    rows: list[Row]
-
-
-class Rows:
+class PairRows:
     """An open source whose rows can be read once.
 
     Attributes:
@@ -39,98 +32,43 @@ class Rows:
         notes: How it is read, as lines to show the user.
     """
 
-    def __init__(self, table: Table, options: ReadOptions, column: str | int | None = None) -> None:
+    def __init__(self, table: Table, options: ReadOptions, tables: Tables | None = None) -> None:
         self.table, self.columns, self.notes = table, table.columns, table.notes
-        self._wide = with_paths(table, [*options.columns.values(), column])
-        self._chooser = ColumnChooser(self._wide, self._wide.peek(SAMPLE_ROWS), options)
-
-    def _own(self, chunk: list[NumberedRow]) -> list[Row]:
-        width = len(self.columns)
-        return [row if len(row) == width else row[:width] for _, row in chunk]
-
-
-class PairRows(Rows):
-    def __init__(self, table: Table, options: ReadOptions) -> None:
-        super().__init__(table, options)
-        self._a, self._b = self._chooser.texts()
-        self.notes.append(f"Texts: {self._wide.title(self._a)} and {self._wide.title(self._b)}.")
+        wide = with_paths(table, options.columns.values())
+        self._wide, options, self.fields = as_records(wide, options, tables, hide=False)
+        self._a, self._b = ColumnChooser(self._wide, self._wide.peek(SAMPLE_ROWS), options).texts()
+        if not (self.fields or tables):
+            self.notes.append(
+                f"Texts: {self._wide.title(self._a)} and {self._wide.title(self._b)}."
+            )
 
     def batches(self, size: int) -> Iterator[PairBatch]:
-        texts = self._wide.texts
+        texts, width = self._wide.texts, len(self.columns)
         for chunk in self._wide.chunks(size):
-            yield PairBatch(texts(chunk, self._a), texts(chunk, self._b), self._own(chunk))
-
-
-class TextRows(Rows):
-    def __init__(
-        self, table: Table, options: ReadOptions, column: str | int | None, name: str | None
-    ) -> None:
-        super().__init__(table, options, column)
-        chooser = self._chooser
-        self._column = chooser.single_text(name) if column is None else chooser.find(column, name)
-        if len(table.columns) > 1:
-            self.notes.append(f"Text: {self._wide.title(self._column)}.")
-
-    def batches(self, size: int) -> Iterator[TextBatch]:
-        for chunk in self._wide.chunks(size):
-            yield TextBatch(self._wide.texts(chunk, self._column), self._own(chunk))
+            own = [row if len(row) == width else row[:width] for _, row in chunk]
+            yield PairBatch(texts(chunk, self._a), texts(chunk, self._b), own)
 
 
 @contextmanager
-def open_source(
-    source: Any, options: ReadOptions, *, single: bool = False, column: str | int | None = None
-) -> Iterator[Table]:
-    """`open_table`, knowing the names of pairs and the folders that hold them."""
-    with ExitStack() as stack:
-        if isinstance(source, str | os.PathLike) and str(source) != "-":
-            path = Path(source)
-            if path.name == "a.toks" and path.is_file() and not single:
-                path = path.parent
-            if path.is_dir():
-                yield read_folder(path, options, stack)
-                return
-        hints = PairHints(*options.columns.values(), column)
-        yield stack.enter_context(open_table(source, options, hints, single=single))
-
-
-@contextmanager
-def open_rows(source: Any, options: ReadOptions | None = None) -> Iterator[PairRows]:
+def open_rows(
+    source: Any, options: ReadOptions | None = None, tables: Tables | None = None
+) -> Iterator[PairRows]:
     """Open pairs of texts, from whatever `read_pairs` takes. Only empty rows are left out."""
     options = options or ReadOptions()
     with open_source(source, options) as table:
-        yield PairRows(table, options)
-
-
-@contextmanager
-def open_texts(
-    source: Any,
-    options: ReadOptions | None = None,
-    column: str | int | None = None,
-    column_option: str | None = "column",
-) -> Iterator[TextRows]:
-    """Open single texts: a column of a table, the lines of a file, or a list of strings.
-
-    Messages advise only what the user can give: no file option if `options` is None, and for
-    `column` the option named `column_option`, if there is one.
-    """
-    options = options or ReadOptions(offered=())
-    if getattr(source, "ndim", None) == 1:  # an array, or a data frame's column
-        source = {"text": list(source)}
-    elif isinstance(source, list | tuple) and all(isinstance(text, str) for text in source):
-        source = {"text": source}
-    with open_source(source, options, single=True, column=column) as table:
-        yield TextRows(table, options, column, column_option)
+        yield PairRows(table, options, tables)
 
 
 def read_unlabelled(
-    source: Any, column: str | int | None = None, column_option: str | None = None
+    source: Any, options: ReadOptions, column: str | int | None = None
 ) -> tuple[list[str], list[str]]:
-    """The distinct texts of what `open_texts` takes, and notes on how they were read."""
-    with open_texts(source, None, column, column_option) as rows:
-        texts = dict.fromkeys(text for batch in rows.batches(8192) for text in batch.texts)
-    if not (filled := [text for text in texts if text.strip()]):
-        raise InputError(f"{rows.table.name} has no texts. Leave out {option('unlabelled')}.")
-    return filled, [
-        f"{rows.table.name}: {len(filled):,} distinct unlabelled texts",
-        *(f"  {note}" for note in rows.notes),
+    """The distinct texts or records of what `read_sheets` takes, and notes on how they were read."""
+    tables = read_sheets(source, None, options, column, column_option="unlabelled_column")
+    if not (texts := [text for text in dict.fromkeys(tables.left.texts) if not is_blank(text)]):
+        raise InputError(
+            f"{tables.left.table.name} has no texts. Leave out {option('unlabelled')}."
+        )
+    return texts, [
+        f"{len(texts):,} distinct unlabelled texts, from {tables.notes[0]}",
+        *tables.notes[1:],
     ]

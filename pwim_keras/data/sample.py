@@ -1,6 +1,7 @@
-"""A small synthetic sample: noisy help-desk tickets, made from templates.
+"""Small synthetic samples, made from templates: noisy help-desk tickets, and two shops' catalogues.
 
-Two tickets are duplicates when they report the same problem with the same product.
+Two tickets are duplicates when they report the same problem with the same product, and do not
+differ in a number or a negation.
 """
 
 import csv
@@ -14,51 +15,153 @@ import numpy as np
 
 from pwim_keras import atomic
 from pwim_keras.data.pairs import Pairs
+from pwim_keras.errors import InputError
 
-_TRAIN, _TEST = 1600, 400
+_TRAIN, _TEST, _PRODUCTS = 2400, 400, 700
+_COLUMNS = ("text_a", "text_b", "is_duplicate")
+Records = list[dict[str, str]]
 
 
 def sample_pairs() -> tuple[Pairs, Pairs]:
     """Training and test pairs, the same every time. No ticket occurs twice."""
-    phrases = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    problems, products = phrases["problems"], phrases["products"]
-    chance = random.Random(0)
+    phrases, chance = _phrases(), random.Random(0)
     seen: set[str] = set()
     rows: list[tuple[str, str, float]] = []
     while len(rows) < _TRAIN + _TEST:
-        first = (_pick(chance, problems), _pick(chance, products))
-        # Most non-duplicates share the problem or the product, which misleads word overlap.
-        second = (
-            first[0] if chance.random() < 0.55 else _pick(chance, problems),
-            first[1] if chance.random() < 0.65 else _pick(chance, products),
-        )
-        a, b = (_ticket(chance, phrases, *subject) for subject in (first, second))
-        if seen.isdisjoint(keys := {a.casefold(), b.casefold()}):
+        *plain, label = _plain_pair(chance, phrases)
+        a, b = (_typed(chance, phrases, text) for text in plain)
+        if len(keys := {a.casefold(), b.casefold()}) == 2 and seen.isdisjoint(keys):
             seen |= keys
-            rows.append((a, b, float(first == second)))
+            rows.append((a, b, float(label)))
     text_a, text_b, labels = map(list, zip(*rows, strict=True))
     pairs = Pairs(text_a, text_b, np.array(labels), source="the synthetic sample")
     return pairs.take(range(_TRAIN)), pairs.take(range(_TRAIN, len(pairs)))
 
 
-def write_sample(folder: Path) -> tuple[Path, Path]:
-    paths = folder / "sample-train.csv", folder / "sample-test.csv"
-    for path, pairs in zip(paths, sample_pairs(), strict=True):
-        with atomic.replacing(path) as partial, partial.open("w", 1, "utf-8", newline="") as file:
-            rows = zip(pairs.text_a, pairs.text_b, pairs.labels.astype(int), strict=True)
-            csv.writer(file).writerows([("text_a", "text_b", "is_duplicate"), *rows])
+def sample_records(products: int = _PRODUCTS) -> tuple[Records, Records, Records]:
+    """Two catalogues, and the ids of their matching rows. A tenth of each has no match."""
+    words, chance = _phrases()["catalogue"], random.Random(0)
+    left, right, matches = Records(), Records(), Records()
+    while len(left) < 0.9 * products:
+        brand, kind = _pick(chance, words["brands"]), _pick(chance, words["kinds"])
+        series = "".join(_pick(chance, "ABCDEFGHKLMNPRSTVWXZ") for _ in range(3))
+        number, price = _pick(chance, range(10, 990)), 10 * 40 ** chance.random()
+        for step in range(_pick(chance, [1, 2, 3, 4])):  # a family of look-alikes
+            colour, size = _pick(chance, words["colours"]), _pick(chance, words["sizes"])
+            code, fate, cost = (
+                f"{number + 5 * step}{colour[0].upper()}",
+                chance.random(),
+                price * (1 + step / 6),
+            )
+            if fate > 0.1:
+                name = f"{brand} {kind[0]} {series}-{code}"
+                details = f"{size}, {colour}, {_pick(chance, words['extras'])}"
+                left.append(
+                    {
+                        "id": f"A{len(left) + 1:04}",
+                        "name": name,
+                        "details": details,
+                        "price": f"{cost:.2f}",
+                    }
+                )
+            if fate < 0.9:
+                parts = [
+                    brand.upper(),
+                    _pick(chance, [series + code] * 3 + [f"{series} {code}", ""]),
+                    _pick(chance, kind),
+                ]
+                name = " ".join(
+                    _misspell(chance, each) if each.islower() and chance.random() < 0.1 else each
+                    for each in parts
+                    if each
+                )
+                details = _pick(
+                    chance, [f"{colour} ({size.replace(' ', '')})", f"colour: {colour}", ""]
+                )
+                shown = _pick(chance, [f"${cost * (0.9 + 0.2 * chance.random()):,.2f}"] * 3 + [""])
+                right.append(
+                    {"id": f"{len(right) + 1:05}", "name": name, "details": details, "price": shown}
+                )
+            if 0.1 < fate < 0.9:
+                matches.append({"left_id": left[-1]["id"], "right_id": right[-1]["id"]})
+    return left, sorted(right, key=lambda row: row["name"]), matches
+
+
+def write_pairs(folder: Path, names: Sequence[str] = ("sample-train", "sample-test")) -> list[Path]:
+    paths = []
+    for name, pairs in zip(names, sample_pairs(), strict=True):
+        rows = zip(pairs.text_a, pairs.text_b, pairs.labels.astype(int), strict=True)
+        paths.append(
+            _write(folder / f"{name}.csv", [dict(zip(_COLUMNS, row, strict=True)) for row in rows])
+        )
     return paths
 
 
-def _ticket(chance: random.Random, phrases: dict, problem: list[str], product: list[str]) -> str:
-    words = _pick(chance, problem).format(_pick(chance, product)).split()
+def write_samples(folder: Path) -> list[Path]:
+    """Labelled pairs, tickets with and without a category, and the catalogues."""
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} exists already. Give a new or empty folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    phrases, chance, tickets = _phrases(), random.Random(1), []
+    for number in range(1, 601):
+        category, problem = _pick(chance, list(phrases["problems"].items()))
+        text = _typed(chance, phrases, _ticket(chance, problem, _pick(chance, phrases["products"])))
+        tickets.append({"id": f"T{number}", "text": text, "category": category})
+    new = [{"id": row["id"], "text": row["text"]} for row in tickets[240:]]
+    tables = dict(zip(("shop-a", "shop-b", "matches"), sample_records(), strict=True))
+    tables |= {"categories": tickets[:240], "tickets": new}
+    written = [_write(folder / f"{name}.csv", rows) for name, rows in tables.items()]
+    return write_pairs(folder, ("pairs", "test-pairs")) + written
+
+
+def _write(path: Path, rows: Sequence[dict[str, Any]]) -> Path:
+    with atomic.replacing(path) as partial, partial.open("w", 1, "utf-8", newline="") as file:
+        csv.writer(file).writerows([list(rows[0]), *(row.values() for row in rows)])
+    return path
+
+
+def _phrases() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+def _plain_pair(chance: random.Random, phrases: dict[str, Any]) -> tuple[str, str, bool]:
+    problems, products = list(phrases["problems"].values()), phrases["products"]
+    first, twist = (_pick(chance, problems), _pick(chance, products)), chance.random()
+    a = _ticket(chance, *first)
+    if twist > 0.35:
+        # Most non-duplicates share the problem or the product, which misleads word overlap.
+        second = (
+            first[0] if chance.random() < 0.55 else _pick(chance, problems),
+            first[1] if chance.random() < 0.65 else _pick(chance, products),
+        )
+        return a, _ticket(chance, *second), first == second
+    # The rest are alike in all but a number or a negation, or in that too.
+    b, is_same = _pick(chance, [a, _ticket(chance, *first)]), chance.random() < 0.45
+    if twist < 0.15:
+        old, new = next(((old, new) for old, new in phrases["negations"] if old in b), ("", ""))
+        return a, b if is_same else b.replace(old, new, 1), is_same or not old
+    detail, number = _pick(chance, phrases["details"]), _pick(chance, range(2, 200))
+    other = (
+        number
+        if is_same
+        else _pick(chance, [10 * number, number + 1, number + 10 * _pick(chance, range(1, 9))])
+    )
+    return f"{a} {detail.format(number)}", f"{b} {detail.format(other)}", is_same
+
+
+def _ticket(chance: random.Random, problem: list[str], product: list[str]) -> str:
+    return _pick(chance, problem).format(_pick(chance, product))
+
+
+def _typed(chance: random.Random, phrases: dict[str, Any], text: str) -> str:
+    words = text.split()
     body = " ".join(_misspell(chance, word) if chance.random() < 0.1 else word for word in words)
     body = _pick(chance, [body, body, body.capitalize(), body.upper(), body.replace("'", "")])
     return _pick(chance, phrases["openers"]) + body + _pick(chance, phrases["closers"])
 
 
 def _misspell(chance: random.Random, word: str) -> str:
-    if len(word) < 4:
+    if len(word) < 4 or word.isdigit():
         return word
     at = _pick(chance, range(1, len(word) - 1))
     start, letter, rest = word[:at], word[at], word[at + 1 :]

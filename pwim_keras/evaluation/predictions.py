@@ -1,5 +1,6 @@
 """What a model says about pairs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,10 @@ class Predictions:
     probabilities: np.ndarray
     cut: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
@@ -35,3 +40,5 @@ class Alignment:
     tokens_b: list[str]
     cosine: np.ndarray
     aligned: np.ndarray
+    fields_a: Sequence[int] = ()
+    fields_b: Sequence[int] = ()

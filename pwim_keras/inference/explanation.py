@@ -1,5 +1,6 @@
 """Why a pair got its score."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pwim_keras import atomic
+from pwim_keras.data.records import BETWEEN_FIELDS
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.decision import Decision
 from pwim_keras.evaluation.predictions import Alignment
@@ -19,9 +21,10 @@ class Word(NamedTuple):
     """A word of one text.
 
     Attributes:
-        partner: The other text's word that focus aligned it with, if any. Focus aligns every word
-            of the shorter text, however poorly, so read this beside the cosine.
-        cosine: Of the two words in context.
+        partner: The other text's word that focus aligned it with, if any. The paper's focus aligns
+            every word of the shorter text, however poorly, so read this beside the cosine.
+        cosine: Of the two words in context; in the default model, the mean of that, of their
+            vectors' and of their spellings'.
         effect: The score, less the score without this word. It is positive if the word helps.
     """
 
@@ -76,8 +79,8 @@ def explain(scorer: "Scorer", decision: Decision, text_a: str, text_b: str) -> E
     predictions = decision.apply(
         scorer.task,
         *scorer.logits(
-            [text_a, *_without_each(a), *[text_a] * len(b)],
-            [text_b, *[text_b] * len(a), *_without_each(b)],
+            [text_a, *_without_each(a, alignment.fields_a), *[text_a] * len(b)],
+            [text_b, *[text_b] * len(a), *_without_each(b, alignment.fields_b)],
         ),
     )
     scores = predictions.score
@@ -95,8 +98,10 @@ def explain(scorer: "Scorer", decision: Decision, text_a: str, text_b: str) -> E
     )
 
 
-def _without_each(tokens: list[str]) -> list[str]:
-    return [" ".join(tokens[:place] + tokens[place + 1 :]) for place in range(len(tokens))]
+def _without_each(tokens: list[str], fields: Sequence[int]) -> list[str]:
+    gaps = [BETWEEN_FIELDS * step for step in np.diff(fields, prepend=0)]
+    spaced = [f"{gap} {token}" for gap, token in zip(gaps, tokens, strict=True)]
+    return ["".join([*spaced[:at], gaps[at], *spaced[at + 1 :]]) for at in range(len(tokens))]
 
 
 def _words(own: list[str], other: list[str], chosen: np.ndarray, effects: np.ndarray) -> list[Word]:

@@ -121,14 +121,17 @@ class Scorer:
             sentences = self.read(self.preprocessor.tokenizer.to_tensor([*text_a, *text_b]))
             pairs, encoded = len(text_a), sentences.encoded
             outputs = self._compare_at_once(sentences, tf.range(pairs), pairs + tf.range(pairs))
-        words = [word.decode() for word in encoded.words.numpy()[encoded.tokens[:, 0]]]
-        spans = zip(encoded.starts.numpy(), encoded.lengths.numpy(), strict=True)
-        tokens = [words[start : start + length] for start, length in spans]
-        grids = (outputs["cosine"].numpy(), outputs["aligned"].numpy() > 0)
-        return [
-            Alignment(a, b, cosine[: len(a), : len(b)], aligned[: len(a), : len(b)])
-            for a, b, cosine, aligned in zip(tokens[:pairs], tokens[pairs:], *grids, strict=True)
-        ]
+        rows, fields = encoded.tokens.numpy().T
+        words = [word.decode() for word in encoded.words.numpy()[rows]]
+        starts, lengths = encoded.starts.numpy(), encoded.lengths.numpy()
+        spans = list(map(slice, starts, starts + lengths))
+        cosines, aligned = outputs["cosine"].numpy(), outputs["aligned"].numpy() > 0
+        found = []
+        for row, (a, b) in enumerate(zip(spans[:pairs], spans[pairs:], strict=True)):
+            cells = row, slice(lengths[row]), slice(lengths[pairs + row])
+            own = fields[a].tolist(), fields[b].tolist()
+            found.append(Alignment(words[a], words[b], cosines[cells], aligned[cells], *own))
+        return found
 
     def score_pairs(self, text_a: tf.Tensor, text_b: tf.Tensor) -> Tensors:
         """Each pair's `logits`, and whether it was `cut`."""
@@ -216,7 +219,7 @@ class Scorer:
     ) -> Tensors:
         """All the comparer's outputs for at least one pair, padded to the longest."""
         encoded, wanted = sentences.encoded, self._comparer.input
-        table, inputs, sides = {**encoded.table, "vectors": sentences.vectors}, {}, []
+        table, inputs, sides = {**encoded.table, "vectors": sentences.vectors}, Tensors(), []
         for side, rows in (("a", rows_a), ("b", rows_b)):
             places = encoded.places(rows, self._multiple)
             sides.append(encoded.padded(places))

@@ -77,7 +77,7 @@ def _linear_paths(model: "PWIM", train: Pairs) -> dict[str, np.ndarray]:
     )
     if wanted == "coverage":
         return _first_edition_paths(summaries, targets)
-    fitted = {}
+    fitted: dict[str, np.ndarray] = {}
     for member in range(model.config.members):
         name = "lexical_path" + (f"_{member + 1}" if member else "")
         kernel, bias = fit_regression(summaries[:, member], targets, _LOOSENESS)

@@ -59,7 +59,7 @@ def survey_text(
     vocabulary = replace(
         build_vocabulary(counts, config), fields=train.fields, categories=categories
     )
-    vectors, weights = None, []
+    vectors, weights = None, list[np.ndarray]()
     if config.vectors is not None:
         vectors = read_word_vectors(
             Path(config.vectors), frozenset(vocabulary.words), config.edition

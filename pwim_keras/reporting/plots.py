@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.evaluation.metrics import OBJECTIVES, precision_recall_f1, title
+from pwim_keras.evaluation.metrics import precision_recall_f1, system_names, title
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.runs import Record
 
@@ -35,13 +35,15 @@ def _loss(history: Sequence[Mapping[str, Any]]) -> Axes:
 
 
 def _dev_curve(record: Record) -> Axes:
-    name = OBJECTIVES[record.task.kind]
+    name = record.objective
     axes, figures = (
         _axes("epoch", title(name)),
         {e["epoch"]: e["dev"][name] for e in record.history},
     )
     axes.plot(list(figures), list(figures.values()), "o-", label="model")
-    axes.axhline(record.metrics["dev"]["lexical"][name], color="C1", label="lexical regression")
+    systems = record.metrics["dev"]
+    for key in systems.keys() & {"lexical", "classifier"}:
+        axes.axhline(systems[key][name], color="C1", label=system_names(record.task, systems)[key])
     _ring(axes, record.best_epoch, figures[record.best_epoch], "kept")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return axes

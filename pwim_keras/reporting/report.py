@@ -1,7 +1,7 @@
 """A finished run's model card and HTML report."""
 
 import base64
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jinja2
@@ -9,10 +9,12 @@ import numpy as np
 
 from pwim_keras import atomic, runs
 from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.records import shown
 from pwim_keras.evaluation.decision import choose_threshold
-from pwim_keras.evaluation.metrics import HEADLINES, system_names, title
+from pwim_keras.evaluation.metrics import headlines, system_names, title
 from pwim_keras.evaluation.mistakes import label_name, worst_rows
-from pwim_keras.evaluation.predictions import Alignment, Predictions
+from pwim_keras.evaluation.predictions import Predictions
+from pwim_keras.reporting.advice import advice
 from pwim_keras.reporting.plots import plots
 
 _ERRORS = 10
@@ -23,32 +25,37 @@ def write_report(
     run: runs.Run,
     dev: Pairs,
     predictions: Mapping[str, Predictions],
-    align: Callable[[Sequence[str], Sequence[str]], list[Alignment]],
+    explain: Callable[[str, str], Any],
 ) -> None:
-    """`predictions` are the `model`'s and the `lexical` regression's, on `dev`."""
+    """`predictions` are the `model`'s and any baselines', on `dev`. `explain` gives an `Explanation`."""
     record, model = run.record, predictions["model"]
-    names = system_names(record.task)
+    names = system_names(record.task, record.metrics["dev"])
     rows = worst_rows(dev, model, _ERRORS)
-    wrong = dev.take(rows)
-    facts: dict[str, Any] = {
+    contents: dict[str, Any] = {
         "name": run.path.resolve().name,
         "record": record,
         "systems": names,
-        "metrics": {name: title(name) for name in HEADLINES[record.task.kind]},
-        "parameters": sum(a.size for k, a in run.weights.items() if "language_model" not in k),
-        "plots": plots(record, dev, {names[key]: value for key, value in predictions.items()}),
+        "metrics": {
+            name: title(name) for name in headlines(record.task, record.metrics["dev"]["model"])
+        },
+        "parameters": run.parameters,
+        "fields": [str(each) for each in run.vocabulary.fields],
+        "advice": advice(record),
+        "plots": plots(
+            record,
+            dev,
+            {names[key]: value for key, value in predictions.items() if key != "constant"},
+        ),
         "thresholds": _thresholds(dev, model.score, record.threshold) if dev.task.yes_no else [],
         "errors": [
             {
-                "texts": (dev.text_a[row], dev.text_b[row]),
+                "texts": (shown(dev.text_a[row]), shown(dev.text_b[row])),
                 "label": label_name(dev, row),
                 "predicted": model.label[row],
                 "score": model.score[row],
-                "alignment": alignment,
+                "explanation": explain(dev.text_a[row], dev.text_b[row]),
             }
-            for row, alignment in zip(
-                rows, align(wrong.text_a, wrong.text_b) if len(rows) else [], strict=True
-            )
+            for row in rows
         ],
     }
     templates = jinja2.Environment(
@@ -62,7 +69,7 @@ def write_report(
     templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
     templates.filters["literal"] = literal
     for name in (runs.REPORT, runs.CARD):
-        text = templates.get_template(name).render(facts)
+        text = templates.get_template(name).render(contents)
         atomic.write_text(run.path / name, text.encode("utf-8", "replace").decode())
 
 
@@ -84,6 +91,8 @@ def _thresholds(dev: Pairs, scores: np.ndarray, own: float | None) -> list[dict[
             "recall": found / wanted,
             "f1": 2 * found / (yes.sum() + wanted),
             "flagged": yes.mean(),
+            "count": int(yes.sum()),
+            "right": int(found),
         }
 
     assert own is not None

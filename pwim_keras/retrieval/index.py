@@ -4,85 +4,79 @@ import os
 from collections.abc import Sequence
 
 import numpy as np
-import regex
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sparse_dot_topn import sp_matmul_topn
 
-from pwim_keras.data.token_rules import UNSPACED_CHARACTER
-from pwim_keras.progress import Progress
-from pwim_keras.retrieval.copies import plain
+from pwim_keras.retrieval.grams import COLUMNS, FIRST_STEM, grams
 
-_CHARACTERS = 1000
-_ROWS_AT_ONCE = 4096
-# A query follows its rarest n-grams until they have led to this many texts. Common n-grams say
-# little, and following them all would make the search quadratic.
-_VISITS, _LEAST_NGRAMS = 50_000, 4
-# Random strings would make two copies of a tweet look far apart.
-_LINK = regex.compile(r"https?://\S+")
-_UNSPACED_RUN = regex.compile(f"(?:{UNSPACED_CHARACTER})+")
-_GAP = regex.compile(r"[\p{P}\s]+")
+_TEXTS_AT_ONCE = 8192
+# For 4-grams and for stems: their share of a vector's squared length, and how many texts a query
+# lets its rarest ones lead to. Common ones say little, and would make the search quadratic. Stems
+# find loose rewordings in fewer visits, and 4-grams find typos and codes.
+_SHARES, _VISITS, _LEAST_FOLLOWED = np.array([0.4, 0.6]), np.array([3_000, 12_000]), 3
+
+
+def all_grams(texts: Sequence[str]) -> sparse.csr_matrix:
+    starts = range(0, len(texts) or 1, _TEXTS_AT_ONCE)
+    return sparse.vstack([grams(texts[at : at + _TEXTS_AT_ONCE]) for at in starts], "csr")
 
 
 class Index:
-    """Texts as TF-IDF vectors of length one."""
+    """Texts, given as their `grams`, as TF-IDF vectors of length one."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._hasher = HashingVectorizer(
-            analyzer=_ngrams, binary=True, norm=None, alternate_sign=False, dtype=np.float32
+    def __init__(self, found: sparse.csr_matrix) -> None:
+        self._texts_with = np.bincount(found.indices, minlength=COLUMNS).astype(np.int32)
+        self._idf = (np.log((found.shape[0] + 1) / (self._texts_with + 1)) + 1).astype(np.float32)
+        self._postings = self.vectors(found).T.tocsr()
+
+    def vectors(self, found: sparse.csr_matrix) -> sparse.csr_matrix:
+        values, halves = found.data * self._idf[found.indices], _halves(found)
+        squares = np.bincount(halves, values**2, 2 * found.shape[0]).reshape(-1, 2)
+        values *= np.sqrt(_SHARES / (squares + 1e-9)).astype(np.float32).ravel()[halves]
+        return sparse.csr_matrix((values, found.indices, found.indptr), found.shape)
+
+    def nearest(self, queries: sparse.csr_matrix, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each query with up to `k` texts, best first, as `(2, pairs)`; and what each pair shares.
+
+        That is their cosine, over the n-grams that the search followed.
+        """
+        threads = (
+            int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
+            if queries.shape[0] > 64
+            else None
         )
-        present = self._hasher.transform(texts)
-        self._weights = TfidfTransformer().fit(present)
-        self.vectors = self._weights.transform(present, copy=False)
-        self._postings = self.vectors.T.tocsr()
+        some = self._rarest(self.vectors(queries))
+        best = sp_matmul_topn(some, self._postings, k, sort=True, n_threads=threads).tocoo()
+        return np.stack([best.row, best.col]).astype(np.int32), best.data
 
-    def vectors_of(self, texts: Sequence[str]) -> sparse.csr_matrix:
-        return self._weights.transform(self._hasher.transform(texts), copy=False)
-
-    def nearest(self, queries: sparse.csr_matrix, k: int, progress: Progress) -> np.ndarray:
-        """`(2, pairs)`: each query, with up to `k` texts that share the most with it."""
-        found, total = [], queries.shape[0]
-        progress.advance("Finding candidates", 0, total)
-        for start in range(0, total, _ROWS_AT_ONCE):
-            some = self._rarest(queries[start : start + _ROWS_AT_ONCE])
-            best = sp_matmul_topn(some, self._postings, k, n_threads=os.cpu_count()).tocoo()
-            found.append(np.stack([best.row + start, best.col]))
-            progress.advance("Finding candidates", start + some.shape[0], total)
-        return np.concatenate(found, axis=1).astype(np.int64)
-
-    def cosines(self, pairs: np.ndarray) -> np.ndarray:
-        """Of pairs of the index's own texts."""
+    def cosines(
+        self, left: sparse.csr_matrix, right: sparse.csr_matrix, pairs: np.ndarray
+    ) -> np.ndarray:
+        """Of these rows of two tables of `grams`, over all their n-grams."""
+        first = self.vectors(left)
+        second = first if right is left else self.vectors(right)
         blocks = np.array_split(pairs, pairs.shape[1] // 65536 + 1, axis=1)
-        products = (self.vectors[a].multiply(self.vectors[b]) for a, b in blocks)
-        return np.concatenate([np.ravel(product.sum(axis=1)) for product in products])
+        return np.concatenate(
+            [np.ravel(first[a].multiply(second[b]).sum(axis=1)) for a, b in blocks]
+        )
 
     def _rarest(self, queries: sparse.csr_matrix) -> sparse.csr_matrix:
-        cells = queries.tocoo()
-        visits = np.diff(self._postings.indptr)[cells.col]
-        order = np.lexsort((visits, cells.row))
-        rows, visits = cells.row[order], visits[order]
-        first = np.searchsorted(rows, rows)
+        halves, visits = _halves(queries), self._texts_with[queries.indices]
+        order = np.argsort((halves.astype(np.int64) << 32) + visits, kind="stable")
+        visits, first = visits[order], np.searchsorted(halves, halves)
 
         def running(values: np.ndarray) -> np.ndarray:
             sums = np.concatenate([[0], np.cumsum(values)])
             return sums[1:] - sums[first]
 
-        kept = order[(running(visits) <= _VISITS) | (running(visits > 1) <= _LEAST_NGRAMS)]
-        return sparse.csr_matrix(
-            (cells.data[kept], (cells.row[kept], cells.col[kept])), queries.shape
+        followed = (running(visits) <= _VISITS[halves % 2]) | (
+            running(visits > 1) <= _LEAST_FOLLOWED
         )
+        cells = halves[followed] // 2, queries.indices[order[followed]]
+        return sparse.csr_matrix((queries.data[order[followed]], cells), queries.shape)
 
 
-def _ngrams(text: str) -> list[str]:
-    """Each word's 4-grams; in scripts without spaces, single characters and pairs of them."""
-    text = plain(text[:_CHARACTERS]).encode("utf-8", "replace").decode()  # no lone surrogates
-    words = _GAP.sub(" ", _LINK.sub(" ", text)).strip() or text
-    found = []
-    if not words.isascii():
-        for run in _UNSPACED_RUN.findall(words):
-            found += [*run, *(run[at : at + 2] for at in range(len(run) - 1))]
-        words = _UNSPACED_RUN.sub(" ", words)
-    for word in words.split():
-        marked = f" {word} "
-        found += [marked[at : at + 4] for at in range(max(len(marked) - 3, 1))]
-    return found
+def _halves(found: sparse.csr_matrix) -> np.ndarray:
+    """For each cell, twice its row, and one more for a stem. Columns are sorted, so this rises."""
+    rows = np.repeat(np.arange(found.shape[0], dtype=np.int32), np.diff(found.indptr))
+    return 2 * rows + (found.indices >= FIRST_STEM)

@@ -1,117 +1,194 @@
-"""Scoring a job's candidate pairs, from where an earlier attempt stopped."""
+"""One job's pairs, scored by the network, each once, from where an earlier attempt stopped."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
 
-from pwim_keras import runs
 from pwim_keras.data.fingerprints import digest
 from pwim_keras.errors import InputError
-from pwim_keras.progress import Progress, duration
-from pwim_keras.retrieval.score_store import open_store
-from pwim_keras.wording import cut_note
+from pwim_keras.inference.loaded import Loaded
+from pwim_keras.progress import Progress
+from pwim_keras.retrieval.candidates import Candidates
+from pwim_keras.retrieval.pool import Pool
+from pwim_keras.retrieval.score_store import ScoreStore, open_store
+from pwim_keras.retrieval.workers import Workers, workers_at
+from pwim_keras.wording import cut_note, option
 
-if TYPE_CHECKING:
-    from pwim_keras.inference.scorer import Scorer
-
-# Both shape what is stored, so both are part of a job's name.
-_PAIRS_AT_ONCE, _CANDIDATE_RULES = 8192, 1
-_TIMED_PAIRS = 512
+_PAIRS_AT_ONCE = 16_384
+# What is stored depends on how candidates are found, so this is part of a job's name.
+_CANDIDATE_RULES = 2
+_CANDIDATES_A_PART = 2**22
 
 
 @dataclass(frozen=True)
-class PairScorer:
-    """A run, and where its scores and its progress go.
+class Setup:
+    """A run, and how a job is to be carried out.
 
     Attributes:
-        scorer: Called only if there is something to score, since it may import TensorFlow.
-        store: The file that keeps the scores, if any.
+        store: The file that keeps the candidates and scores, if any.
+        cascade: Let a cheap stage settle the clear pairs of a large job.
+        ray: The address of a Ray cluster.
     """
 
-    run: runs.Run
-    scorer: Callable[[], "Scorer"]
-    store: str | Path | None = None
+    loaded: Loaded
     progress: Progress = field(default_factory=Progress)
+    store: str | Path | None = None
+    cascade: bool = True
+    ray: str | None = None
 
     def __post_init__(self) -> None:
-        if self.run.record.task.kind == "classes":
+        if self.loaded.record.task.kind == "classes":
             raise InputError(
-                f"{self.run.path} predicts classes, so it has no score for a match. Train a run "
-                "on yes/no or similarity labels."
+                f"{self.loaded.run.path} predicts classes, so it has no score for a match. Train a "
+                "run on yes/no or similarity labels."
             )
 
-    def scores(
-        self, texts: Sequence[str], request: str, most: int, find: Callable[[], np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The `(2, pairs)` positions that `find` gives, about `most` at most, and their scores.
+    def threshold(self, given: float | None) -> float:
+        """The least score of a match among an index's candidates."""
+        record = self.loaded.record
+        task, scale = record.task, f"from {record.task.low:g} to {record.task.high:g}"
+        if given is None and not task.yes_no:
+            raise InputError(
+                f"{self.loaded.run.path} gives similarities {scale}. Say which makes a match, with "
+                f"{option('threshold')}."
+            )
+        if given is not None and not task.low <= given <= task.high:
+            raise InputError(
+                f"{option('threshold')} is {given:g}, but this run's scores go {scale}."
+            )
+        if given is None and record.guessed:
+            self.progress.note("This run had no labels, so its threshold is an estimate.")
+        return (
+            record.thresholds.get("candidates", self.loaded.decision.threshold)
+            if given is None
+            else given
+        )
 
-        `request` has to name everything besides the texts that `find` depends on.
-        """
-        job = self._job(texts, request)
-        with open_store(self.store) as store:
-            if (kept := store.get(job, "pairs")) is None:
-                self._estimate(texts, most)
-                kept = find().astype("<i4").tobytes()
-                store.put(job, "pairs", kept)
-            pairs = np.frombuffer(kept, "<i4").reshape(2, -1)
-            scores = np.full(pairs.shape[1], np.nan, np.float32)
-            starts = range(0, len(scores), _PAIRS_AT_ONCE)
-            for start in starts:
-                if (kept := store.get(job, f"scores {start}")) is not None:
-                    scores[start : start + _PAIRS_AT_ONCE] = np.frombuffer(kept, "<f4")
-            if done := int(np.isfinite(scores).sum()):
-                self.progress.note(f"{self.store} has {done:,} of the {len(scores):,} scores.")
-            if done == len(scores):
-                return pairs, scores
+    def abstaining(self) -> float:
+        """The score below which a query's answer is "none of these"."""
+        own = self.loaded.record.thresholds.get("abstain")
+        return self.threshold(None) if own is None else own
 
-            score = self._prepare(texts, np.unique(pairs[:, np.isnan(scores)]))
-            self.progress.advance("Scoring pairs", done, len(scores))
-            for start in starts:
-                block = slice(start, start + _PAIRS_AT_ONCE)
-                if np.isnan(scores[start]):
-                    scores[block] = score(pairs[:, block])
-                    store.put(job, f"scores {start}", scores[block].astype("<f4").tobytes())
-                    done += len(scores[block])
-                    self.progress.advance("Scoring pairs", done, len(scores))
-            return pairs, scores
+    @contextmanager
+    def scoring(self, left: Pool, right: Pool) -> Iterator["PairScorer"]:
+        with ExitStack() as stack:
+            store = None if self.store is None else stack.enter_context(open_store(self.store))
+            scorer = PairScorer(self, left, right, store, stack.enter_context(workers_at(self.ray)))
+            yield scorer
+        if scorer.cut:
+            self.progress.warn(cut_note(scorer.cut, "pair", self.loaded.record.config.max_tokens))
 
-    def _prepare(
-        self, texts: Sequence[str], needed: np.ndarray
-    ) -> Callable[[np.ndarray], np.ndarray]:
-        scorer = self.scorer()
-        from pwim_keras.inference.encoded_texts import EncodedTexts
 
-        encoded = EncodedTexts(scorer, [texts[place] for place in needed], self.progress)
-        if encoded.cut:
-            self.progress.note(cut_note(encoded.cut, "text", scorer.config.max_tokens))
+def require_counts(**counts: int | None) -> None:
+    for name, value in counts.items():
+        if value is not None and value < 1:
+            raise InputError(f"{option(name)} is {value}, but it has to be at least 1.")
 
-        def score(pairs: np.ndarray) -> np.ndarray:
-            logits = encoded.logits(np.searchsorted(needed, pairs))
-            return self.run.decision.apply(scorer.task, logits).score
 
-        return score
+class PairScorer:
+    """Scores pairs of places in `left` and `right`, which may be one pool."""
 
-    def _estimate(self, texts: Sequence[str], most: int) -> None:
-        if most < 10 * _PAIRS_AT_ONCE:
-            return
-        # Few texts in many pairs, as in the job itself.
-        random = np.random.default_rng(0)
-        rows = random.choice(random.integers(len(texts), size=64), (2, _TIMED_PAIRS))
-        a, b = ([texts[row] for row in side] for side in rows)
-        scorer = self.scorer()
-        scorer.logits(a[:1], b[:1])  # the first call traces the graph
-        started = time.monotonic()
-        scorer.logits(a, b)
-        seconds = (time.monotonic() - started) * most / _TIMED_PAIRS
-        self.progress.note(f"Up to {most:,} pairs to score: at most about {duration(seconds)}.")
+    def __init__(
+        self, setup: Setup, left: Pool, right: Pool, store: ScoreStore | None, workers: Workers
+    ) -> None:
+        self.setup, self.left, self.right, self.workers, self.cut = setup, left, right, workers, 0
+        self._store, self._keys, self._scores = store, np.array([-1]), np.zeros(1, np.float32)
+        if store is not None:
+            about = f"{_CANDIDATE_RULES} {setup.loaded.digest()} {len(left)}".encode()
+            self._job = digest(about, [*left.texts, *(() if right is left else right.texts)])
+            parts = [
+                np.frombuffer(part, "<i8, <f4") for part in store.starting(self._job, "scores ")
+            ]
+            self._remember([part["f0"] for part in parts], [part["f1"] for part in parts])
+            if parts:
+                setup.progress.note(f"{setup.store} has {len(self._keys) - 1:,} scores already.")
 
-    def _job(self, texts: Sequence[str], request: str) -> str:
-        run = self.run
-        model = f"{run.record.config.to_toml()} {run.record.vocabulary_sha256} {run.decision}"
-        settings = f"{_PAIRS_AT_ONCE} {_CANDIDATE_RULES} {request} {model}".encode()
-        weights = (run.weights[name].tobytes() for name in sorted(run.weights))
-        return digest(b"".join([settings, *weights]), texts)
+    def candidates(self, request: str, find: Callable[[], Candidates]) -> Candidates:
+        """`request` has to name everything besides the texts that `find` depends on."""
+        store = self._store
+        if store is None:
+            return find()
+        if (count := store.get(self._job, request)) is None:
+            found = find()
+        else:
+            found = Candidates(np.empty((2, int(count)), "<i4"), np.empty(int(count), "<f4"))
+        for start in range(0, len(found.shared), _CANDIDATES_A_PART):
+            for number, array in enumerate([*found.pairs, found.shared]):
+                name, part = (
+                    f"{request} {number} {start}",
+                    array[start : start + _CANDIDATES_A_PART],
+                )
+                if count is None:
+                    store.put(self._job, name, part.tobytes())
+                else:
+                    part[:] = np.frombuffer(store.get(self._job, name) or b"", part.dtype)
+        store.put(
+            self._job, request, str(len(found.shared)).encode()
+        )  # last, so all or none counts
+        return found
+
+    def known(self, pairs: np.ndarray) -> np.ndarray:
+        """The scores that have been worked out so far, and NaN for the rest."""
+        keys = self._key(pairs)
+        places = np.searchsorted(self._keys, keys, "right") - 1
+        return np.where(self._keys[places] == keys, self._scores[places], np.float32("nan"))
+
+    def scores(self, pairs: np.ndarray, stage: str = "Scoring pairs") -> np.ndarray:
+        new = np.unique(self._key(pairs[:, np.isnan(self.known(pairs))]))
+        blocks = np.split(
+            self._by_neighbourhood(new), range(_PAIRS_AT_ONCE, len(new), _PAIRS_AT_ONCE)
+        )
+        if len(new):
+            progress, found, done = self.setup.progress, [], 0
+            progress.advance(stage, 0, len(new))
+            results = self.workers.map(
+                Loaded.predict_rows, self.setup.loaded, map(self._block, blocks)
+            )
+            for keys, predictions in zip(blocks, results, strict=True):
+                found.append(predictions.score)
+                if self._store is not None:
+                    part = np.rec.fromarrays([keys, predictions.score], "<i8, <f4")
+                    self._store.put(self._job, f"scores {keys[0]}", part.tobytes())
+                self.cut, done = self.cut + int(predictions.cut.sum()), done + len(keys)
+                progress.advance(stage, done, len(new))
+            self._remember(blocks, found)
+        return self.known(pairs)
+
+    def _key(self, pairs: np.ndarray) -> np.ndarray:
+        return pairs[0].astype(np.int64) * len(self.right) + pairs[1]
+
+    def _remember(self, keys: list[np.ndarray], scores: list[np.ndarray]) -> None:
+        every = np.concatenate([self._keys, *keys])
+        order = np.argsort(every, kind="stable")
+        self._keys, self._scores = every[order], np.concatenate([self._scores, *scores])[order]
+
+    def _by_neighbourhood(self, keys: np.ndarray) -> np.ndarray:
+        """Pairs that share texts go into one block, where each text is encoded once."""
+        if len(keys) <= _PAIRS_AT_ONCE:
+            return keys
+        a, b = np.divmod(keys, len(self.right))
+        b += 0 if self.right is self.left else len(self.left)
+        size = max(a.max(), b.max()) + 1
+        graph = sparse.csr_array((np.ones(len(keys), bool), (a, b)), (size, size))
+        turn = np.argsort(csgraph.reverse_cuthill_mckee(graph))
+        return keys[np.argsort(np.maximum(turn[a], turn[b]), kind="stable")]
+
+    def _block(self, keys: np.ndarray) -> tuple[list[str], np.ndarray, dict[str, np.ndarray]]:
+        left, right = self.left, self.right
+        offset = 0 if right is left else len(left)
+        places, pairs = np.unique(
+            np.stack(np.divmod(keys, len(right))) + np.array([[0], [offset]]), return_inverse=True
+        )
+        of_right = places[places >= offset] - offset
+        texts = [left.texts[at] for at in places[places < offset].tolist()]
+        others, known = [right.texts[at] for at in of_right.tolist()], {}
+        if right.known_states is not None:
+            known = dict(
+                zip(others, right.known_states(right.chosen_rows[of_right].tolist()), strict=True)
+            )
+        return texts + others, pairs.reshape(2, -1), known

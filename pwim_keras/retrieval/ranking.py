@@ -1,14 +1,13 @@
 """The candidates that match a query best."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pwim_keras.errors import InputError
-from pwim_keras.retrieval.copies import collapse
-from pwim_keras.retrieval.index import Index
-from pwim_keras.retrieval.pair_scores import PairScorer
+from pwim_keras.retrieval.candidates import Candidates, across, ranks
+from pwim_keras.retrieval.cascade import Cascade
+from pwim_keras.retrieval.pair_scores import Setup, require_counts
+from pwim_keras.retrieval.pool import Pool
 from pwim_keras.tables.memory import native
 
 BEST, SHORTLIST = 10, 200
@@ -23,36 +22,39 @@ class Match(NamedTuple):
 
 
 def rank(
-    scorer: PairScorer, queries: Sequence[str], candidates: Sequence[str], k: int, shortlist: int
+    setup: Setup, asked: Pool, offered: Pool, k: int, shortlist: int, threshold: float | None = None
+) -> tuple[list[list[Match]], Candidates]:
+    """For each query, its best matches, none below `threshold`; and all the pairs that were found."""
+    require_counts(k=k, shortlist=shortlist)
+    shortlist, record = max(shortlist, k), setup.loaded.record
+    least = -np.inf if threshold is None else setup.threshold(threshold)
+    with setup.scoring(asked, offered) as scorer:
+        found = scorer.candidates(
+            f"rank {shortlist}",
+            lambda: across(asked, offered, shortlist, setup.progress, scorer.workers),
+        )
+        kept = found.pairs
+        # A query's category is often that of an example with which it shares little.
+        if record.task.yes_no and "abstain" not in record.thresholds:
+            cascade = Cascade(scorer, found)
+            worth = cascade.worth_scoring(threshold or setup.loaded.decision.threshold)
+            if not worth.all():  # even a query with no match is owed its best candidates
+                kept = kept[:, worth | (ranks(kept[0], cascade.estimates) < 2 * k)]
+        scores = scorer.scores(kept)
+    enough = scores >= np.float32(least)
+    return best(asked, offered, kept[:, enough], scores[enough], k), found
+
+
+def best(
+    asked: Pool, offered: Pool, pairs: np.ndarray, scores: np.ndarray, k: int
 ) -> list[list[Match]]:
-    for flag, value in (("--k", k), ("--shortlist", shortlist)):
-        if value < 1:
-            raise InputError(f"{flag} is {value}, but it has to be at least 1.")
-    asked, offered, shortlist = collapse(queries), collapse(candidates), max(shortlist, k)
-    m, n = len(asked.texts), len(offered.texts)
-
-    def find() -> np.ndarray:
-        if n <= shortlist or not m:
-            pairs = np.indices((m, n)).reshape(2, -1)
-        else:
-            index = Index(offered.texts)
-            pairs = index.nearest(index.vectors_of(asked.texts), shortlist, scorer.progress)
-        return pairs + np.array([[0], [m]])
-
-    pairs, scores = scorer.scores(
-        [*asked.texts, *offered.texts], f"rank {m} {shortlist}", m * min(n, shortlist), find
-    )
-    rows_of: list[list[int]] = [[] for _ in range(n)]
-    for row in np.flatnonzero(offered.of_row >= 0).tolist():
-        rows_of[offered.of_row[row]].append(row)
     order = np.lexsort((pairs[1], -scores, pairs[0]))
-    bounds = np.searchsorted(pairs[0, order], np.arange(m + 1))
+    bounds = np.searchsorted(pairs[0, order], np.arange(len(asked) + 1))
 
-    def best(query: int) -> list[Match]:
-        return [
-            Match(row, candidates[row], native(scores[pair]))
-            for pair in order[bounds[query] : bounds[query + 1]][:k]
-            for row in rows_of[pairs[1, pair] - m][:k]
-        ][:k]
+    def of_query(query: int) -> list[Match]:
+        own = order[bounds[query] : bounds[query + 1]][:k]
+        rows, owners = offered.expand(pairs[1, own], k)
+        found = zip(rows[:k].tolist(), scores[own[owners[:k]]], strict=True)
+        return [Match(row, offered.rows[row], native(score)) for row, score in found]
 
-    return [best(query) if query >= 0 else [] for query in asked.of_row]
+    return [of_query(query) if query >= 0 else [] for query in asked.of_row]

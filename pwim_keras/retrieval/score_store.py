@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pwim_keras.errors import InputError, PwimError
+from pwim_keras.wording import option
 
 _APPLICATION_ID = int.from_bytes(b"PWIM")
 
@@ -21,17 +22,19 @@ class ScoreStore:
         row = self._connection.execute(query, (job, name)).fetchone()
         return None if row is None else row[0]
 
+    def starting(self, job: str, start: str) -> list[bytes]:
+        query = "SELECT data FROM parts WHERE job = ? AND name GLOB ?"
+        return [data for (data,) in self._connection.execute(query, (job, f"{start}*"))]
+
     def put(self, job: str, name: str, data: bytes) -> None:
         self._connection.execute("INSERT OR REPLACE INTO parts VALUES (?, ?, ?)", (job, name, data))
 
 
 @contextmanager
-def open_store(path: str | Path | None) -> Iterator[ScoreStore]:
-    """With no path, nothing outlasts the block."""
+def open_store(path: str | Path) -> Iterator[ScoreStore]:
     try:
         # An absolute path cannot be one of SQLite's special names.
-        target = ":memory:" if path is None else Path(path).absolute()
-        connection = sqlite3.connect(target, timeout=60, isolation_level=None)
+        connection = sqlite3.connect(Path(path).absolute(), timeout=60, isolation_level=None)
     except sqlite3.Error as error:
         raise _unusable(path, error) from None
     with closing(connection):
@@ -58,4 +61,6 @@ def _claim(connection: sqlite3.Connection) -> None:
 
 
 def _unusable(path: str | Path | None, error: sqlite3.Error) -> InputError:
-    return InputError(f"cannot keep scores in {path} ({error}). Give another file as --scores.")
+    return InputError(
+        f"cannot keep scores in {path} ({error}). Give another file as {option('scores')}."
+    )

@@ -6,8 +6,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import grpc
 import numpy as np
@@ -21,12 +22,16 @@ from tensorflow_serving.apis import (
     prediction_service_pb2_grpc,
 )
 
-from pwim_keras.data.pairs import as_texts, paired_texts
+from pwim_keras.data.given import as_texts, is_table, paired_texts
+from pwim_keras.data.records import Field
 from pwim_keras.errors import InputError, PwimError
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.progress import Progress
 from pwim_keras.retrieval import ranking
-from pwim_keras.retrieval.pair_scores import PairScorer
+from pwim_keras.retrieval.candidates import across
+from pwim_keras.retrieval.pair_scores import require_counts
+from pwim_keras.retrieval.pool import Pool
+from pwim_keras.retrieval.workers import Workers
 from pwim_keras.serving import failures
 from pwim_keras.serving.channel import open_channel
 from pwim_keras.serving.throttle import Throttle
@@ -40,7 +45,7 @@ _Inputs = Mapping[str, Sequence[str]]
 
 
 class Client:
-    """Scores pairs on a server, as `Matcher` does in the process.
+    """Scores pairs of texts or records on a server, as `Matcher` does in the process.
 
     Args:
         server: `HOST:PORT` of the server's gRPC API.
@@ -106,22 +111,20 @@ class Client:
             cut=np.empty(0, bool),
         )
 
-    def score(self, texts_a: Iterable[str], texts_b: Iterable[str]) -> np.ndarray:
+    def score(self, texts_a: Any, texts_b: Any) -> np.ndarray:
         return self.predict(texts_a, texts_b).score
 
-    def predict(self, texts_a: Iterable[str], texts_b: Iterable[str]) -> Predictions:
-        return self._in_batches(_pair_inputs(texts_a, texts_b))
+    def predict(self, texts_a: Any, texts_b: Any) -> Predictions:
+        return self._in_batches(self._inputs(texts_a, texts_b))
 
-    def stream(
-        self, batches: Iterable[tuple[Iterable[str], Iterable[str]]]
-    ) -> Iterator[Predictions]:
+    def stream(self, batches: Iterable[tuple[Any, Any]]) -> Iterator[Predictions]:
         """Send each `(texts_a, texts_b)` as one request, and yield the answers in order."""
-        return self._answers(_pair_inputs(*batch) for batch in batches)
+        return self._answers(self._inputs(*batch) for batch in batches)
 
     def rank(
         self,
-        query: str,
-        candidates: Iterable[str],
+        query: Any,
+        candidates: Any,
         k: int = ranking.BEST,
         *,
         shortlist: int = ranking.SHORTLIST,
@@ -130,8 +133,35 @@ class Client:
 
         They are sent as pairs, since a server that batches refuses the export's `rank` signature.
         """
-        texts = as_texts([query], "query"), as_texts(candidates, "candidates")
-        return ranking.rank(cast(PairScorer, _RemoteScorer(self)), *texts, k, shortlist)[0]
+        require_counts(k=k, shortlist=shortlist)
+        fields = self._fields_for([query], candidates)
+        asked, offered = (
+            Pool(as_texts([query], "query", fields)),
+            Pool(as_texts(candidates, "candidates", fields, "right")),
+        )
+        pairs = across(asked, offered, max(shortlist, k), Progress(), Workers()).pairs
+        answer = self.predict(asked.texts * pairs.shape[1], [offered.texts[at] for at in pairs[1]])
+        if answer.label.dtype == object:
+            raise InputError(
+                "this model predicts classes, so it has no score for a match. Train a run on "
+                "yes/no or similarity labels."
+            )
+        return ranking.best(asked, offered, pairs, answer.score, k)[0]
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        """Of the served model, in order, if it was trained on records."""
+        if "fields" not in self.metadata():
+            return ()
+        request = predict_pb2.PredictRequest(model_spec=self._spec)
+        request.model_spec.signature_name = "fields"
+        request.inputs["ask"].CopyFrom(tf.make_tensor_proto([""], tf.string))
+        outputs = self._call(self._predictions.Predict, request).outputs
+        left, right = (
+            [name.decode() for name in tf.make_ndarray(outputs[side])[0]]
+            for side in ("left", "right")
+        )
+        return tuple(map(Field, left, right))
 
     def status(self) -> dict[int, str]:
         """The state of each version, such as `{1: "AVAILABLE"}`."""
@@ -165,16 +195,21 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _fields_for(self, *sources: Any) -> tuple[Field, ...]:
+        """Only tables need the server to be asked."""
+        return self.fields if any(map(is_table, sources)) else ()
+
+    def _inputs(self, texts_a: Any, texts_b: Any) -> _Inputs:
+        texts = paired_texts(texts_a, texts_b, self._fields_for(texts_a, texts_b))
+        return dict(zip(("text_a", "text_b"), texts, strict=True))
+
     def _in_batches(self, inputs: _Inputs) -> Predictions:
         size = self._batch_size
         batches = (
             {name: texts[at : at + size] for name, texts in inputs.items()}
             for at in range(0, _rows(inputs) or 1, size)
         )
-        parts = list(self._answers(batches))
-        return Predictions(
-            *(np.concatenate([getattr(part, name) for part in parts]) for name in _OUTPUTS)
-        )
+        return Predictions.joined(list(self._answers(batches)))
 
     def _answers(self, batches: Iterable[_Inputs]) -> Iterator[Predictions]:
         pending: deque[Future[Predictions] | None] = deque()
@@ -239,29 +274,6 @@ class Client:
             wait = min(_FIRST_WAIT * 2**retried, _LONGEST_WAIT) * random.uniform(0.75, 1.25)
             self._closed.wait(wait)
             retried += 1
-
-
-class _RemoteScorer:
-    """What ranking needs of a `PairScorer`, from a server."""
-
-    def __init__(self, client: Client) -> None:
-        self._client, self.progress = client, Progress()
-
-    def scores(
-        self, texts: Sequence[str], request: str, most: int, find: Callable[[], np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        pairs = find()
-        answer = self._client.predict(*([texts[row] for row in side] for side in pairs))
-        if answer.label.dtype == object:
-            raise InputError(
-                "this model predicts classes, so it has no score for a match. Train a run on "
-                "yes/no or similarity labels."
-            )
-        return pairs, answer.score
-
-
-def _pair_inputs(texts_a: Iterable[str], texts_b: Iterable[str]) -> _Inputs:
-    return dict(zip(("text_a", "text_b"), paired_texts(texts_a, texts_b), strict=True))
 
 
 def _rows(inputs: _Inputs) -> int:

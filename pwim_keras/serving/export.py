@@ -12,12 +12,14 @@ from tensorflow_serving.apis import prediction_log_pb2
 
 from pwim_keras import runs
 from pwim_keras.atomic import PARTIAL_SUFFIX
+from pwim_keras.data.records import record_of_cells
 from pwim_keras.errors import InputError, PwimError
+from pwim_keras.inference.loaded import Loaded
 from pwim_keras.inference.scorer import Scorer
-from pwim_keras.matcher import Matcher
 from pwim_keras.serving import verification
-from pwim_keras.serving.probes import PAIRS, probe_requests
+from pwim_keras.serving.probes import PAIRS, Request, probe_columns, probe_requests
 from pwim_keras.serving.signatures import build_archive
+from pwim_keras.wording import option
 
 TOLERANCE = 1e-5
 
@@ -36,27 +38,32 @@ class Export:
     fallback: str | None
 
 
-def export(run: str | Path, to: str | Path) -> Export:
+def export(run: str | Path | runs.Run, to: str | Path) -> Export:
     """Check the model of `run` as a server would load it, and publish it as `to/<next version>`.
 
     Raises `PwimError`, and publishes nothing, if a check fails.
     """
-    opened, base = runs.open_run(run), Path(to)
+    opened, base = run if isinstance(run, runs.Run) else runs.open_run(run), Path(to)
     if (base / "saved_model.pb").exists():
-        raise InputError(f"{base} is itself a version. Give --to the folder that holds versions.")
+        raise InputError(
+            f"{base} is itself a version. Give {option('to')} the folder that holds versions."
+        )
     # A server loads the highest number within a second, whole or not, and ignores other names.
     staging = base / f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}"
     try:
         staging.mkdir(parents=True)
     except OSError as error:
-        raise InputError(f"cannot write in {base}: {error.strerror}. Give another --to.") from None
+        raise InputError(
+            f"cannot write in {base}: {error.strerror}. Give another {option('to')}."
+        ) from None
     try:
         # A GPU's rounding differs from that of the CPU which checks the export.
         with tf.device("CPU"):
             scorer = Scorer.of_run(opened)
             build_archive(scorer, opened.decision).write_out(str(staging), verbose=False)
-            _write_warm_up(staging)
-            difference, fallback = _verify(staging, Matcher(opened, scorer))
+            requests = probe_requests(opened.vocabulary.fields)
+            _write_warm_up(staging, requests)
+            difference, fallback = _verify(staging, requests, Loaded(opened, scorer))
         return Export(_publish(staging), difference, fallback)
     except tf.errors.OpError as error:
         raise PwimError(f"the export failed, and nothing was published: {error.message}") from error
@@ -64,10 +71,10 @@ def export(run: str | Path, to: str | Path) -> Export:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _write_warm_up(staging: Path) -> None:
+def _write_warm_up(staging: Path, requests: list[Request]) -> None:
     (staging / "assets.extra").mkdir()
     with tf.io.TFRecordWriter(str(staging / "assets.extra/tf_serving_warmup_requests")) as writer:
-        for signature, inputs in probe_requests():
+        for signature, inputs in requests:
             # A server with batching on sends warm-up through its batcher, which refuses inputs of
             # unequal length, and one refused record fails the whole load.
             size = min(map(len, inputs.values()))
@@ -78,20 +85,29 @@ def _write_warm_up(staging: Path) -> None:
             writer.write(log.SerializeToString())
 
 
-def _verify(staging: Path, matcher: Matcher) -> tuple[float, str | None]:
+def _verify(staging: Path, requests: list[Request], loaded: Loaded) -> tuple[float, str | None]:
     if ops := verification.unservable_ops(staging):
         raise PwimError(
             f"a stock server cannot run {', '.join(sorted(ops))}, so nothing was published."
         )
     fallback = None
     try:
-        results = verification.run_natively(staging, probe_requests())
+        results = verification.run_natively(staging, requests)
     except verification.LoaderUnavailable as error:
-        fallback, results = str(error), verification.run_in_python(staging, probe_requests())
-    expected = matcher.score(*zip(*PAIRS, strict=True))
-    difference = float(np.abs(results[0] - expected).max())
+        fallback, results = str(error), verification.run_in_python(staging, requests)
+    sides = [list(side) for side in zip(*PAIRS, strict=True)]
+    difference = float(np.abs(results[0] - loaded.predict((sides[0], sides[1])).score).max())
+    if count := len(loaded.fields):
+        columns = probe_columns(count)
+        a, b = (
+            list(map(record_of_cells, zip(*half, strict=True)))
+            for half in (columns[:count], columns[count:])
+        )
+        difference = max(
+            difference, float(np.abs(results[-1] - loaded.predict((a, b)).score).max())
+        )
     # float32 cannot hold a similarity out of 100 to five decimals.
-    allowed = TOLERANCE * max(1, abs(matcher.task.low), abs(matcher.task.high))
+    allowed = TOLERANCE * max(1, abs(loaded.record.task.low), abs(loaded.record.task.high))
     if not (difference <= allowed and all(np.isfinite(result).all() for result in results)):
         raise PwimError(
             f"the export's scores differ from Python's by {difference:.1e}, so nothing was "

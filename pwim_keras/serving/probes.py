@@ -1,6 +1,10 @@
 """Requests that warm a server up and that check an export. None holds a user's text."""
 
+from collections.abc import Sequence
+
 import tensorflow as tf
+
+from pwim_keras.data.records import Field, input_names
 
 _LONG = " ".join(f"word{number % 37} and more" for number in range(400))
 PAIRS = [
@@ -18,16 +22,25 @@ PAIRS = [
 Request = tuple[str, dict[str, list[bytes]]]
 
 
-def probe_requests() -> list[Request]:
+def probe_requests(fields: Sequence[Field] = ()) -> list[Request]:
     """Signature names with their inputs. The first request is all of `PAIRS`."""
     a, b = ([text.encode() for text in side] for side in zip(*PAIRS, strict=True))
+    columns = [[text.encode() for text in column] for column in probe_columns(len(fields))]
+    records = [("records", dict(zip(input_names(fields), columns, strict=True)))] if fields else []
     return [
         ("serving_default", {"text_a": a, "text_b": b}),
         ("serving_default", {"text_a": a[:1], "text_b": b[:1]}),
         ("rank", {"query": a[:1], "candidates": b}),
         ("examples", {"examples": [_example(*pair) for pair in zip(a, b, strict=True)]}),
         ("align", {"text_a": a, "text_b": b}),
+        *records,
     ]
+
+
+def probe_columns(fields: int) -> list[list[str]]:
+    """The texts of `PAIRS`, moved along by one for each field: the left records', then the right's."""
+    sides = map(list, zip(*PAIRS, ("N/A", "12.50"), strict=True))
+    return [side[at:] + side[:at] for side in sides for at in range(fields)]
 
 
 def _example(text_a: bytes, text_b: bytes) -> bytes:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import keras
 import tensorflow as tf
 
+from pwim_keras.data.records import BETWEEN_FIELDS, MISSING, input_names
 from pwim_keras.evaluation.decision import Decision
 from pwim_keras.inference.scorer import Scorer
 
@@ -26,7 +27,8 @@ def build_archive(scorer: Scorer, decision: Decision) -> keras.export.ExportArch
     # Variables that only a `tf.Module` reaches load in Python, but not in the server's C++ loader.
     archive = keras.export.ExportArchive()
     archive.track(scorer.preprocessor)
-    archive.track(scorer.network.model)
+    for stage in ("words", "contexts", "comparer"):
+        archive.track(scorer.model.get_layer(stage))
     for name, (function, inputs) in _signatures(scorer, decision).items():
         specs = [tf.TensorSpec([None], tf.string, name=each) for each in inputs]
         archive.add_endpoint(name, function, input_signature=specs)
@@ -34,7 +36,8 @@ def build_archive(scorer: Scorer, decision: Decision) -> keras.export.ExportArch
 
 
 def _signatures(scorer: Scorer, decision: Decision) -> dict[str, Signature]:
-    strings = tf.TensorSpec([None], tf.string)
+    strings, fields = tf.TensorSpec([None], tf.string), scorer.model.vocabulary.fields
+    limit = scorer.preprocessor.tokenizer.max_bytes + 1
 
     @tf.function(input_signature=[strings, strings], autograph=False)
     def score(text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
@@ -47,7 +50,7 @@ def _signatures(scorer: Scorer, decision: Decision) -> dict[str, Signature]:
     def rank(query: tf.Tensor, candidates: tf.Tensor) -> Outputs:
         query = _require(query, tf.equal(tf.size(query), 1), "query must hold one text, not", query)
         # The scorer encodes a repeated text once. Clipping first keeps the copies small.
-        query = tf.strings.substr(query, 0, scorer.preprocessor.tokenizer.max_bytes + 1)
+        query = tf.strings.substr(query, 0, max(len(fields), 1) * limit)
         return score(tf.tile(query, tf.shape(candidates)), candidates)
 
     def from_examples(examples: tf.Tensor) -> Outputs:
@@ -59,12 +62,31 @@ def _signatures(scorer: Scorer, decision: Decision) -> dict[str, Signature]:
     def align(text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
         return _align(scorer, _same_length(text_a, text_b), text_b)
 
+    def records(*columns: tf.Tensor) -> Outputs:
+        sizes = tf.stack(list(map(tf.size, columns)))
+        message = "every field must hold the same number of values, not"
+        first = _require(columns[0], tf.reduce_all(tf.equal(sizes, sizes[0])), message, *columns)
+        cells = [tf.strings.substr(each, 0, limit) for each in (first, *columns[1:])]
+        cells = [tf.strings.regex_replace(each, BETWEEN_FIELDS, " ") for each in cells]
+        cells = [tf.strings.regex_replace(each, MISSING, "") for each in cells]
+        halves = cells[: len(fields)], cells[len(fields) :]
+        return score(*(tf.strings.join(half, BETWEEN_FIELDS) for half in halves))
+
+    def names(ask: tf.Tensor) -> Outputs:
+        """One row for each string asked with, which is what a server that batches needs."""
+        sides = {side: [[getattr(each, side) for each in fields]] for side in ("left", "right")}
+        return {side: tf.tile(own, [tf.size(ask), 1]) for side, own in sides.items()}
+
+    of_records = {
+        "records": Signature(records, input_names(fields)),
+        "fields": Signature(names, ("ask",)),
+    }
     return {
         "serving_default": Signature(pairs, ("text_a", "text_b")),
         "rank": Signature(rank, ("query", "candidates")),
         "examples": Signature(from_examples, ("examples",)),
         "align": Signature(align, ("text_a", "text_b")),
-    }
+    } | (of_records if fields else {})
 
 
 def _decide(scorer: Scorer, decision: Decision, logits: tf.Tensor) -> Outputs:
@@ -102,7 +124,9 @@ def _align(scorer: Scorer, text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
     rows = tf.range(pairs)
     found = scorer.compare(sentences, rows, pairs + rows, best_partners, 2 * width)
     encoded = sentences.encoded
-    tokens = tf.gather(encoded.words, encoded.tokens.to_tensor(shape=[None, width]))
+    steps = tf.range(width)
+    places = tf.where(steps < encoded.lengths[:, None], encoded.starts[:, None] + steps, 0)
+    tokens = tf.gather(encoded.words, encoded.padded(places)[0])
     return {
         "tokens_a": tokens[:pairs],
         "tokens_b": tokens[pairs:],

@@ -65,7 +65,7 @@ class Tokenizer(keras.layers.Layer):
             texts = tf.reshape(texts.to_tensor(shape=[None, parts]), [-1])
         texts, too_long = self._normalised(texts)
         texts = tf.strings.regex_replace(texts, TOKEN, r" \0 ")
-        if self.fields:
+        if self.fields > 1:
             texts = tf.strings.regex_replace(texts, r" \p{P}+ ", " ")
         found = tf.raw_ops.StringSplitV2(input=texts, sep="")
         part, place = tf.unstack(tf.cast(found.indices, tf.int32), num=2, axis=1)

@@ -1,33 +1,33 @@
 """Training from Python."""
 
-import logging
-import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pwim_keras import runs
-from pwim_keras.config import Config
-from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.reader import read_pairs
-from pwim_keras.data.rows import read_unlabelled
-from pwim_keras.data.task import Task
-from pwim_keras.evaluation.metrics import OBJECTIVES
-from pwim_keras.matcher import Matcher
-from pwim_keras.training.folder import unused_folder
-from pwim_keras.training.job import Options, choose_config, plan_job, prepare_data
-from pwim_keras.training.observers import EpochReport, Observer
-from pwim_keras.training.run import run_job
+import keras
 
-_LOG = logging.getLogger("pwim_keras")
+from pwim_keras.config import Config
+from pwim_keras.data.options import KEYWORDS, ReadOptions
+from pwim_keras.matcher import Matcher
+from pwim_keras.models.registered import by_name
+from pwim_keras.progress import Progress
+from pwim_keras.training.job import Options
+from pwim_keras.training.plan import Request, plan
+from pwim_keras.training.run import run_job
+from pwim_keras.training.sources import FILES, Sources
 
 
 def train(
-    train: Any,
+    train: Any = None,
     dev: Any = None,
     test: Any = None,
     *,
+    left: Any = None,
+    right: Any = None,
+    matches: Any = None,
+    examples: Any = None,
     unlabelled: Any = None,
+    teacher: str | Path | None = None,
     out: str | Path | None = None,
     preset: str | None = None,
     config: Config | str | Path | None = None,
@@ -36,16 +36,22 @@ def train(
     overwrite: bool = False,
     devices: Sequence[str] = (),
     tensorboard: bool = True,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
     **settings: Any,
 ) -> Matcher | None:
     """Train a model, as `pwim fit` does, and return it.
 
-    Progress goes to the logger "pwim_keras" at level INFO.
+    Data is a path, a data frame, a mapping of columns, or a list of tuples or dicts. Progress goes
+    to the logger "pwim_keras" at level INFO.
 
     Args:
-        train, dev, test: `Pairs`, or anything that `read_pairs` takes: a path, a data frame, or a
-            list of `(text_a, text_b, label)`. Without `dev`, part of `train` is split off.
+        train, dev, test: Labelled pairs, which may be `Pairs`. With `left`, they are pairs of ids.
+            Without `dev`, part of the labels is held out.
+        left, right: One or two tables of records. With no labels, it learns from their rows alone.
+        matches: Pairs of ids of those tables that are known to match.
+        examples: Texts or records, each with a category or cluster id. So are `dev` and `test` then.
         unlabelled: Single texts from the same source: a file, or a list or column of strings.
+        teacher: A run whose scores on mined pairs are learned from as well.
         out: The run folder. By default a new one under `runs/`.
         preset: The name of a preset.
         config: A `Config`, or the path of a TOML file.
@@ -54,45 +60,40 @@ def train(
         overwrite: Replace the run in `out`.
         devices: Names such as "gpu:1". By default every visible GPU, else the CPU.
         tensorboard: Write TensorBoard logs into the run folder.
-        **settings: Fields of `Config`, such as `epochs=5`.
+        callbacks: Keras callbacks. Their logs have `loss`, and each dev figure as `val_loss`,
+            `val_max_f1` and so on. The epoch that is best on dev is kept, whichever they stop at.
+        **settings: Fields of `Config`, such as `epochs=5`, and options of `read_pairs`, such as
+            `label="verdict"`. `encoder` and `optimizer` may be registered classes or objects.
 
     Returns:
         The best model. Under TF_CONFIG, workers other than the chief get None.
     """
-    base = None if init is None else runs.open_run(init)
-    chosen = choose_config(preset, config, base, settings)
-    train = read_source(train, base.record.task if base else None)
-    dev, test = (
-        None if source is None else read_source(source, train.task) for source in (dev, test)
-    )
-    texts, notes = ([], []) if unlabelled is None else read_unlabelled(unlabelled)
-    data = prepare_data(chosen, train, dev, test, texts)
+    files = dict(zip(FILES, (train, dev, test, left, right, matches, examples), strict=True))
+    sources, own = split_keywords({**files, "unlabelled": unlabelled, **settings})
     options = Options(resume, overwrite, tuple(devices), tensorboard=tensorboard)
-    job = plan_job(chosen, data, unused_folder("run") if out is None else Path(out), options, base)
-    log = _Log(OBJECTIVES[train.task.kind])
-    for note in (*train.notes, *notes, *data.notes, f"Writing {job.out}."):
-        log.note(note)
-    for warning in data.warnings:
-        log.warning(warning)
-    return run_job(job, log)
+    request = Request(
+        sources=sources,
+        out=out,
+        preset=preset,
+        config=config,
+        settings=own,
+        init=init,
+        teacher=teacher,
+        options=options,
+    )
+    progress = Progress()
+    job = plan(request, progress)
+    progress.note(f"Writing {job.out}.")
+    return run_job(job, progress, callbacks)
 
 
-def read_source(source: Any, like: Task | None) -> Pairs:
-    if not isinstance(source, Pairs):
-        return read_pairs(source, like=like)
-    return source if like is None else source.in_terms_of(like)
-
-
-class _Log(Observer):
-    def __init__(self, objective: str) -> None:
-        self._objective = objective
-
-    def note(self, message: str) -> None:
-        _LOG.info(message)
-
-    def warning(self, message: str) -> None:
-        warnings.warn(message, stacklevel=3)
-
-    def epoch(self, report: EpochReport) -> None:
-        entry, name = report.entry, self._objective
-        _LOG.info("Epoch %d: dev %s %.3f", entry["epoch"], name, entry["dev"][name])
+def split_keywords(keywords: Mapping[str, Any]) -> tuple[Sources, dict[str, Any]]:
+    """Those that say what to read and how, and the settings."""
+    files = {
+        name: keywords[name]
+        for name in (*FILES, "unlabelled", "unlabelled_column")
+        if name in keywords
+    }
+    read = {name: keywords[name] for name in KEYWORDS if name in keywords}
+    rest = {name: value for name, value in keywords.items() if name not in files | read}
+    return Sources(read=ReadOptions(**read), **files), by_name(rest)

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from pwim_keras import atomic, runs
 from pwim_keras.errors import InputError
-from pwim_keras.training.job import Job
+from pwim_keras.training.job import Job, Options
 from pwim_keras.wording import option
 
 _LOCK = ".lock"
@@ -48,22 +48,26 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def check_folder(job: Job) -> runs.Record | None:
-    """Raise unless the job may write there. Returns the record of a run that it would resume."""
-    out = job.out
+def check_free(out: Path, options: Options) -> None:
+    """Raise if a run there would replace something unasked."""
     if not (out / runs.RECORD).exists():
         if holds_user_files(out):
             raise InputError(
                 f"{out} exists and is not a run. Give a new or empty folder as {option('out')}."
             )
-        return None
-    if job.options.overwrite:
-        return None
-    if not job.options.resume:
+    elif not (options.overwrite or options.resume):
         raise InputError(
-            f"{out} already holds a run. Give another {option('out')}, continue it with {option('resume', True)}, or "
-            f"replace it with {option('overwrite', True)}."
+            f"{out} already holds a run. Give another {option('out')}, continue it with "
+            f"{option('resume', True)}, or replace it with {option('overwrite', True)}."
         )
+
+
+def check_folder(job: Job) -> runs.Record | None:
+    """Raise unless the job may write there. Returns the record of a run that it would resume."""
+    out = job.out
+    check_free(out, job.options)
+    if job.options.overwrite or not (out / runs.RECORD).exists():
+        return None
     record = runs.read_record(out)
     before = {**record.data, **record.config.model_dump()}
     now = {**job.fingerprints, **job.config.model_dump()}

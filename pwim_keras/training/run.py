@@ -12,6 +12,7 @@ from pwim_keras import runs
 from pwim_keras.config import Config
 from pwim_keras.data.fingerprints import pair_hashes
 from pwim_keras.errors import InputError, PwimError, TrainingFailed
+from pwim_keras.inference.loaded import Loaded
 from pwim_keras.matcher import Matcher
 from pwim_keras.models.survey import survey_text
 from pwim_keras.models.weights import named_weights, set_arrays
@@ -52,7 +53,7 @@ def run_job(
         set_arrays(scorer.model, run.weights)  # it is traced already
         if is_over:
             finish(job, run, scorer, progress)
-        return Matcher(run, scorer)
+        return Matcher(Loaded(run, scorer))
 
 
 def _agreed(job: Job, cluster: Cluster, progress: Progress) -> Job:

@@ -9,14 +9,13 @@ import keras_tuner
 
 from pwim_keras import runs
 from pwim_keras.config import Config
-from pwim_keras.data.rows import read_unlabelled
 from pwim_keras.matcher import Matcher
-from pwim_keras.models.model import assign_weights, build_network
-from pwim_keras.training.api import read_source
-from pwim_keras.training.job import choose_config, prepare_data
-from pwim_keras.training.observers import Observer
-from pwim_keras.training.start import survey_text
-from pwim_keras.tuning.space import Space
+from pwim_keras.models.model import PWIM
+from pwim_keras.models.survey import survey_text
+from pwim_keras.models.weights import set_arrays
+from pwim_keras.progress import Progress
+from pwim_keras.training.api import split_keywords
+from pwim_keras.training.plan import Request
 from pwim_keras.tuning.trials import Trials
 
 
@@ -30,7 +29,8 @@ class HyperModel(keras_tuner.HyperModel):
         train, dev, unlabelled: As for `pwim_keras.train`.
         out: The folder for the trials' runs.
         space: A space file. By default that of `pwim tune`.
-        preset, config, **settings: What the trials start from, as for `pwim_keras.train`.
+        preset, config, **settings: What the trials start from, as for `pwim_keras.train`, whose
+            `left`, `right`, `matches` and `examples` it also takes.
 
     Example:
 
@@ -42,7 +42,7 @@ class HyperModel(keras_tuner.HyperModel):
 
     def __init__(
         self,
-        train: Any,
+        train: Any = None,
         dev: Any = None,
         *,
         unlabelled: Any = None,
@@ -53,13 +53,11 @@ class HyperModel(keras_tuner.HyperModel):
         **settings: Any,
     ) -> None:
         super().__init__(name="pwim")
-        self._space = Space.load(space).without(settings)
-        base = choose_config(preset or self._space.preset, config, None, settings)
-        self._space.check(base)
-        train = read_source(train, None)
-        dev = None if dev is None else read_source(dev, train.task)
-        texts = [] if unlabelled is None else read_unlabelled(unlabelled)[0]
-        self._trials = Trials(base, prepare_data(base, train, dev, None, texts), Path(out))
+        sources, own = split_keywords(
+            {"train": train, "dev": dev, "unlabelled": unlabelled, **settings}
+        )
+        request = Request(sources=sources, out=out, preset=preset, config=config, settings=own)
+        self._trials = Trials(request, space, Progress())
 
     @property
     def objective(self) -> keras_tuner.Objective:
@@ -68,12 +66,13 @@ class HyperModel(keras_tuner.HyperModel):
 
     def config(self, hp: keras_tuner.HyperParameters) -> Config:
         """The configuration for these values. Override it to declare a space in Python."""
-        return self._trials.base.replace(**self._space.declare(hp))
+        return self._trials.base.replace(**self._trials.space.declare(hp))
 
     def build(self, hp: keras_tuner.HyperParameters) -> keras.Model:
         job = self._trials.job(self.config(hp))
-        vocabulary = survey_text(job).vocabulary
-        return build_network(job.config, vocabulary, job.data.train.task, training=True).model
+        data = job.data
+        vocabulary = survey_text(job.config, data.train, data.unlabelled, data.examples).vocabulary
+        return PWIM(job.config, vocabulary, data.train.task)
 
     def fit(
         self,
@@ -83,18 +82,23 @@ class HyperModel(keras_tuner.HyperModel):
         callbacks: Sequence[keras.callbacks.Callback] = (),
         **_: Any,
     ) -> dict[str, float]:
-        """Train up to `epochs`, and leave the best weights in `model`."""
-        result = self._trials.run(self.config(hp), epochs, Observer())
+        """Train up to `epochs`, with `callbacks` as in `train`, and leave the best weights in `model`."""
+        objective = self._trials.objective
+
+        def name_objective(epoch: int, logs: dict[str, float]) -> None:
+            logs[objective] = logs[f"val_{objective}"]
+
+        # The tuner saves the model from a callback of its own. That one hears of the best epoch
+        # alone, which may be the starting model or one from an earlier call.
+        savers = [each for each in callbacks if type(each).__name__ == "SaveBestEpoch"]
+        live = [keras.callbacks.LambdaCallback(on_epoch_end=name_objective)]
+        live += [each for each in callbacks if each not in savers]
+        result = self._trials.run(self.config(hp), epochs, live)
         if result.score is None:
             raise keras_tuner.errors.FailedTrialError(result.failure)
-        assign_weights(model, runs.open_run(result.path).weights)
-        # The tuner saves the model, for `get_best_models` and for Hyperband, from a callback.
-        logs = {self._trials.objective: result.score}
-        listeners = keras.callbacks.CallbackList(list(callbacks), model=model)
-        listeners.on_train_begin()
-        listeners.on_epoch_begin(result.epochs - 1)
-        listeners.on_epoch_end(result.epochs - 1, logs)
-        listeners.on_train_end(logs)
+        set_arrays(model, runs.open_run(result.path).weights)
+        logs = {objective: result.score}
+        keras.callbacks.CallbackList(savers, model=model).on_epoch_end(result.epochs - 1, logs)
         return logs
 
     def matcher(self, hp: keras_tuner.HyperParameters) -> Matcher:

@@ -14,9 +14,11 @@ from typing import Any
 from pwim_keras import atomic, runs
 from pwim_keras.config import Config
 from pwim_keras.errors import InputError
+from pwim_keras.runs import migrations
 from pwim_keras.training.folder import holds_user_files
+from pwim_keras.wording import option
 
-FORMAT = 1
+FORMAT = 2
 RECORD, BEST, TRIALS, FAILURE = "search.json", "best.toml", "trials", "failure.txt"
 DEFAULT_TRIAL = "default"
 
@@ -61,32 +63,44 @@ def ranked_results(search: Path, objective: str) -> list[Result]:
 
 
 def write_best(search: Path, best: Result, objective: str) -> None:
-    header = (
-        f"# Trial {best.path.name}, dev {objective} {best.score:.4f}. For `pwim fit --config`.\n"
-    )
+    header = f"# Trial {best.path.name}, dev {objective} {best.score:.4f}. Give it to `pwim fit` as its config.\n"
     atomic.write_text(search / BEST, header + best.config.to_toml())
+
+
+def stored_base(search: Path) -> Config | None:
+    """The settings that the trials of a stored search start from."""
+    stored = _read(search)
+    with runs.reading(search / RECORD):
+        return None if stored is None else Config.model_validate(migrations.settings(stored))
 
 
 def check_search(search: Path, base: Config, identity: dict[str, Any]) -> bool:
     """Raise unless `search` is new or holds this very search. Returns whether it holds one."""
-    if not (search / RECORD).exists():
+    stored, stored_config = _read(search), stored_base(search)
+    if stored is None or stored_config is None:
         if holds_user_files(search):
-            raise InputError(f"{search} exists and is not a search. Give a new or empty --out.")
+            raise InputError(
+                f"{search} exists and is not a search. Give a new or empty {option('out')}."
+            )
         return False
-    with runs.reading(search / RECORD):
-        stored = json.loads((search / RECORD).read_bytes())
-        is_newer = stored["format"] > FORMAT
-        if not is_newer:
-            before = stored["search"] | Config.model_validate(stored["config"]).model_dump()
-    if is_newer:
-        raise InputError(f"{search} was written by a newer pwim-keras. Upgrade pwim-keras.")
+    before = stored["search"] | stored_config.model_dump()
     now = json.loads(json.dumps(identity)) | base.model_dump()
     if changed := [key for key in {**before, **now} if before.get(key) != now.get(key)]:
         raise InputError(
             f"{search} holds another search; these changed: {', '.join(changed)}. "
-            "Repeat the first command to resume it, or give another --out."
+            f"Repeat the first command to resume it, or give another {option('out')}."
         )
     return True
+
+
+def _read(search: Path) -> dict[str, Any] | None:
+    if not (search / RECORD).exists():
+        return None
+    with runs.reading(search / RECORD):
+        stored = json.loads((search / RECORD).read_bytes())
+        if stored["format"] <= FORMAT:
+            return {**stored, "search": dict(stored["search"])}
+    raise InputError(f"{search} was written by a newer pwim-keras. Upgrade pwim-keras.")
 
 
 def write_search(search: Path, base: Config, identity: dict[str, Any]) -> None:

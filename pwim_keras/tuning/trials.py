@@ -1,34 +1,51 @@
 """One configuration, trained as far as a search asks for."""
 
 import gc
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pwim_keras import atomic
 from pwim_keras.config import Config
 from pwim_keras.errors import TrainingFailed
-from pwim_keras.evaluation.metrics import OBJECTIVES
+from pwim_keras.progress import Progress, Quiet
 from pwim_keras.training.folder import check_folder
-from pwim_keras.training.job import Data, Job, Options, plan_job
-from pwim_keras.training.observers import Observer
+from pwim_keras.training.job import Job
+from pwim_keras.training.plan import Request, plan
 from pwim_keras.tuning import store
+from pwim_keras.tuning.space import Space
 
 
 class Trials:
-    """Trains variants of `base` on one split, and never repeats work that is on the disk."""
+    """Trains variants of `base` on one split, and never repeats work that is on the disk.
 
-    def __init__(self, base: Config, data: Data, out: Path, options: Options | None = None) -> None:
-        self.data, self.out = data, out
-        self.objective = OBJECTIVES[data.train.task.kind]
-        self._options = replace(options or Options(), resume=True)
-        planned = plan_job(base, data, out, self._options)
-        self.base, self.fingerprints = planned.config, planned.fingerprints
+    Attributes:
+        space: What varies. A setting that the request gives is fixed.
+    """
+
+    def __init__(self, request: Request, space: str | Path | None, progress: Progress) -> None:
+        assert request.out is not None
+        self.out, self.space = Path(request.out), Space.load(space).without(request.settings)
+        request = replace(
+            request, preset=request.preset or self.space.preset, stored=store.stored_base(self.out)
+        )
+        self._job = plan(request, progress, is_run=False)
+        self.base, self.fingerprints, self.objective = (
+            self._job.config,
+            self._job.fingerprints,
+            self._job.objective,
+        )
+        self.space.check(self.base)
 
     def job(self, config: Config, until_epoch: int | None = None) -> Job:
+        options = replace(self._job.options, resume=True, until_epoch=until_epoch)
         folder = store.trial_folder(self.out, config, self.base)
-        return plan_job(config, self.data, folder, replace(self._options, until_epoch=until_epoch))
+        return replace(self._job, config=config, out=folder, options=options)
 
-    def run(self, config: Config, until_epoch: int | None, observer: Observer) -> store.Result:
+    def run(
+        self, config: Config, until_epoch: int | None, callbacks: Sequence[Any] = ()
+    ) -> store.Result:
         """A failure of this configuration is recorded in the result. Any other is raised."""
         job = self.job(config, until_epoch)
         check_folder(job)
@@ -40,7 +57,7 @@ class Trials:
             from pwim_keras.training.run import run_job
 
             try:
-                run_job(job, observer)
+                run_job(job, Quiet(), callbacks)
             except TrainingFailed as error:
                 atomic.write_text(job.out / store.FAILURE, str(error))
             gc.collect()  # a model and its traced graphs form cycles

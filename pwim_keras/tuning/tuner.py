@@ -9,17 +9,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import keras
 import keras_tuner
 
 from pwim_keras.config import Config
 from pwim_keras.errors import InputError, PwimError
-from pwim_keras.training.observers import Observer, StepReport
 from pwim_keras.tuning.space import Algorithm, Space
 from pwim_keras.tuning.store import Result, read_result
 from pwim_keras.tuning.trials import Trials
 
 # KerasTuner's workers would wait an hour for a chief that is not there.
 _CHIEF_WAIT_SECONDS = 120
+_DRAWS = 20
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,10 @@ def search(
             # The chief only answers workers, so it trains the default meanwhile.
             serving = threading.Thread(target=tuner.search, daemon=True)
             serving.start()
-            report(trials.run(trials.base, None, Observer()))
+            report(trials.run(trials.base, None))
             serving.join()
         else:
-            report(trials.run(trials.base, None, Observer()))
+            report(trials.run(trials.base, None))
             tuner.search()
 
 
@@ -93,7 +94,22 @@ def _oracle(algorithm: Algorithm, trials: Trials, space: Space, budget: Budget) 
             spent = budget.trials is not None and len(self.trials) + 1 >= budget.trials
             if spent or budget.is_late:
                 return {"status": "STOPPED", "values": None}
-            return super().populate_space(trial_id)
+            answer = super().populate_space(trial_id)
+            # Once its model has a favourite, Bayesian search suggests that again and again.
+            for _ in range(_DRAWS if algorithm == "bayesian" else 0):
+                if answer["values"] is None or self._is_new(answer["values"]):
+                    return answer
+                answer = self._random_populate_space()
+            return {"status": "STOPPED", "values": None} if algorithm == "bayesian" else answer
+
+        def _is_new(self, values: dict[str, Any]) -> bool:
+            def settings(own: dict[str, Any]) -> Config:
+                hyperparameters = self.hyperparameters.copy()
+                hyperparameters.values = own
+                return trials.base.model_copy(update=space.declare(hyperparameters))
+
+            tried = (trial.hyperparameters.values for trial in self.trials.values())
+            return settings(values) not in [trials.base, *map(settings, tried)]
 
     hyperparameters = keras_tuner.HyperParameters()
     space.declare(hyperparameters)
@@ -112,11 +128,12 @@ class _TimeIsUp(Exception):
     pass
 
 
-class _Clock(Observer):
+class _Clock(keras.callbacks.Callback):
     def __init__(self, budget: Budget) -> None:
+        super().__init__()
         self._budget = budget
 
-    def step(self, report: StepReport) -> None:
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
         if self._budget.is_late:
             raise _TimeIsUp
 
@@ -174,7 +191,7 @@ class _Tuner(keras_tuner.Tuner):
 
     def _train(self, config: Config, until_epoch: int | None) -> Result | None:
         try:
-            return self._trials.run(config, until_epoch, _Clock(self._budget))
+            return self._trials.run(config, until_epoch, [_Clock(self._budget)])
         except _TimeIsUp:
             return read_result(self._trials.job(config).out, self._trials.objective)
 

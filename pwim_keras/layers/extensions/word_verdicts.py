@@ -57,7 +57,8 @@ class WordVerdicts(keras.layers.Layer):
             sides = zip(weights, (values[:, :m], values[:, m:]), strict=True)
             return [ops.matmul(shares[:, None], side)[:, 0] for shares, side in sides]
 
-        outputs = {"covered": join_sides(*means(best[..., :-1]), self.symmetric) - _TYPICAL}
+        of_a, of_b = means(best[..., :-1])
+        outputs = {"covered": join_sides(of_a, of_b, self.symmetric) - _TYPICAL}
         if not self.units:
             return outputs
         both = ops.concatenate(evidence, axis=1)  # (batch, m + n, evidence)

@@ -1,0 +1,55 @@
+"""`pwim suggest`."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from pwim_keras.cli.matching import add_matching_flags, read_sides
+from pwim_keras.cli.read_flags import read_options
+from pwim_keras.cli.run_folder import add_run_argument, load_run
+from pwim_keras.cli.side_by_side import SideBySide
+from pwim_keras.cli.terminal import say
+from pwim_keras.data.matches import read_matches
+from pwim_keras.data.sheets import Tables
+from pwim_keras.errors import InputError
+from pwim_keras.retrieval.pair_scores import Setup
+from pwim_keras.retrieval.suggesting import suggest
+from pwim_keras.wording import counted
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_run_argument(parser)
+    add = parser.add_argument
+    add("left", metavar="A", help="a table")
+    add("right", metavar="B", nargs="?", help="a second table (default: pairs within the first)")
+    add("--count", type=int, default=100, metavar="N", help="pairs to write (default: 100)")
+    add(
+        "--skip",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="id pairs that are labelled already; can be repeated",
+    )
+    add_matching_flags(parser, None)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.out not in (None, "-") and Path(args.out).is_file():
+        raise InputError(f"{args.out} exists, and may hold your labels. Give another --out.")
+    setup = Setup(load_run(args), args.progress)
+    left, right = read_sides(args, setup, args.left, args.right)
+    if left.sheet is None or right.sheet is None:
+        raise InputError("labels belong to files. Give the table itself, not its index.")
+    tables = Tables(left.sheet, right.sheet)
+    done = [read_matches(file, read_options(args), tables).labelled for file in args.skip]
+    sheet = SideBySide(left.listing(), right.listing(), after=["label"])
+    with sheet.writing(args.out) as writer:
+        pairs = suggest(
+            setup, left.pool, right.pool, args.count, np.hstack([np.zeros((2, 0), int), *done])
+        )
+        sheet.write(writer, zip(pairs.left.tolist(), pairs.right.tolist(), strict=True))
+    say(
+        f"Wrote {counted(len(pairs), 'pair')}, the most useful first. Put yes or no under label, for as "
+        "many as you like, and give the file to `pwim fit` as --train, with --left and any --right."
+    )

@@ -1,0 +1,155 @@
+"""Which columns of two tables, or of the two halves of a wide one, make a record."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pwim_keras.data import vocabulary
+from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.records import Field
+from pwim_keras.errors import InputError
+from pwim_keras.tables.profile import Profile
+from pwim_keras.tables.spelling import plain, words_of
+from pwim_keras.wording import listed, option, quoted
+
+ID_NAMES = ("id", "uniqueid", "recordid", "recid", "rowid", "uid", "uuid", "guid", "key")
+# What is known about a row rather than what it says. A model that read it would cheat.
+_ANSWERS = vocabulary.LABEL_NAMES | {"cluster", "clustersize", "representative", "annotator"}
+_KINDS = {"empty": "empty", "url": "links", "markup": "markup"}
+
+
+@dataclass(frozen=True)
+class Side:
+    """The columns that one record of a pair can come from.
+
+    Attributes:
+        where: For messages, such as "a.csv, line 1".
+        names: The position of each column, by its name.
+        barred: Columns that have another job.
+    """
+
+    where: str
+    names: dict[str, int]
+    profile: Callable[[int], Profile]
+    barred: tuple[int, ...] = ()
+
+    def find(self, name: str) -> int | None:
+        if name in self.names:
+            return self.names[name]
+        return next((at for own, at in self.names.items() if plain(own) == plain(name)), None)
+
+    def has(self, names: Sequence[str]) -> bool:
+        return None not in map(self.find, names)
+
+    def columns(self, names: Sequence[str]) -> list[int]:
+        for name in names:
+            if self.find(name) is None:
+                raise InputError(
+                    f"{self.where} has no column {quoted(name)}, only {listed(map(quoted, self.names))}. "
+                    f"Rename one, or name the columns in order with {option('fields')}."
+                )
+            if self.find(name) in self.barred:
+                raise InputError(
+                    f"{self.where}: {quoted(name)} holds the ids or the labels, which a model may not "
+                    f"read. Leave it out of {option('fields')}."
+                )
+        return [at for at in map(self.find, names) if at is not None]
+
+    def flaw(self, name: str) -> str | None:
+        """Why a column is of no use, if it is not."""
+        cells = self.profile(self.names[name])
+        if self.names[name] in self.barred or looks_like_id(name):
+            return "an id or a label" if self.names[name] in self.barred else "an id"
+        if plain(name) in _ANSWERS:
+            return "a label"
+        return _KINDS.get(cells.kind)
+
+
+def looks_like_id(name: str) -> bool:
+    words = words_of(name) or [""]
+    return (
+        plain(name) in (*ID_NAMES, "qid", "idx", "index")
+        or words[-1] in ID_NAMES[:1] + ID_NAMES[5:8]
+        or words[0] == "unnamed"
+    )
+
+
+def wanted_fields(options: ReadOptions) -> tuple[Field, ...]:
+    """The columns that the user or a trained run asks for, if either does."""
+    stated, trained = tuple(map(Field.parse, options.fields)), options.trained or ()
+    if stated and trained and len(stated) != len(trained):
+        raise InputError(
+            f"this run reads {listed(map(quoted, map(str, trained)))}. Give {option('fields')} once "
+            "for each of them, in that order."
+        )
+    return stated or trained
+
+
+def choose_fields(
+    left: Side, right: Side, options: ReadOptions
+) -> tuple[tuple[Field, ...], list[str]]:
+    """The fields, with the main text first, and notes on what is used and what is not."""
+    fields = wanted_fields(options) or _shared(left, right)
+    lefts, rights = [each.left for each in fields], [each.right for each in fields]
+    if left is not right and not left.has(lefts) and left.has(rights) and right.has(lefts):
+        raise InputError(
+            f"{left.where} has the right table's columns, and {right.where} the left's. Give the "
+            "tables the other way round."
+        )
+    if left is right and not left.has(lefts) and left.has(rights):
+        lefts = rights
+    fields = fields if left is not right else tuple(Field(name, name) for name in lefts)
+    unused: dict[str, str] = {}
+    for side, other, names in (
+        (left, right, lefts),
+        (right, left, [each.right for each in fields]),
+    ):
+        used = side.columns(names)
+        for name, column in side.names.items():
+            if column not in used:
+                unused.setdefault(name, _reason(name, side, other, bool(wanted_fields(options))))
+    notes = [f"Fields: {listed((quoted(str(each)) for each in fields), 30)}."]
+    if unused:
+        notes.append(
+            f"Not used: {listed((f'{quoted(n)} ({why})' for n, why in unused.items()), 30)}."
+        )
+    if "on one side only" in unused.values():
+        notes.append(
+            f"To pair up two names, list each field with {option('fields', 'LEFT=RIGHT')}."
+        )
+    return fields, notes
+
+
+def _shared(left: Side, right: Side) -> tuple[Field, ...]:
+    by_plain = {plain(name): name for name in right.names}
+    fields = [
+        Field(name, by_plain[plain(name)])
+        for name in left.names
+        if plain(name) in by_plain and _reason(name, left, right, False) == "not chosen"
+    ]
+    kinds = {each: left.profile(left.names[each.left]) for each in fields}
+    words = [each for each, cells in kinds.items() if cells.kind in ("text", "word")]
+    if not words:
+        raise InputError(
+            f"found no column of text that {left.where} ({listed(map(quoted, left.names))}) and "
+            f"{right.where} ({listed(map(quoted, right.names))}) share. Pair some up with "
+            f"{option('fields', 'LEFT=RIGHT')}."
+        )
+    # The main text stands for the record where there is only a plain string.
+    main = min(
+        words,
+        key=lambda each: (kinds[each].fill < 0.8, kinds[each].is_category, kinds[each].is_code),
+    )
+    return (main, *(each for each in fields if each != main))
+
+
+def _reason(name: str, side: Side, other: Side, stated: bool) -> str:
+    twin = next((own for own in other.names if plain(own) == plain(name)), None)
+    if flaw := side.flaw(name) or (twin and other.flaw(twin)):
+        return flaw
+    if twin is None:
+        return "not chosen" if stated else "on one side only"
+    cells = [side.profile(side.names[name]), other.profile(other.names[twin])]
+    is_constant = all(
+        each.distinct == 1 and each.fill == 1 and len(each.values) > 9 for each in cells
+    )
+    return "the same in every row" if is_constant else "not chosen"

@@ -1,0 +1,94 @@
+"""A cheap first stage, learned from the network's own scores on a sample of the job's candidates."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from pwim_keras.retrieval.candidates import Candidates
+from pwim_keras.retrieval.pair_scores import PairScorer
+
+# Below this many pairs, the samples would cost more than they save.
+LEAST_PAIRS = 60_000
+_SAMPLE = 8_000
+# The share of the network's matches that the sample may say are lost. It is half of what is
+# promised, since a sample can be wrong.
+_LOSS = 0.005
+_AT_ONCE = 2**20
+Score = Callable[[np.ndarray, str], np.ndarray]
+
+
+class Cascade:
+    """Estimates every candidate's score from what the index knows, and says which can be skipped.
+
+    Attributes:
+        estimates: For each candidate, a guess at the logit of its score.
+    """
+
+    def __init__(self, scorer: PairScorer, found: Candidates, score: Score | None = None) -> None:
+        self._found, self._score, self._setup = found, score or scorer.scores, scorer.setup
+        self.estimates = found.shared
+        self._is_on = scorer.setup.cascade and len(found.shared) >= LEAST_PAIRS
+        if not self._is_on:
+            return
+        pools, same = (scorer.left, scorer.right), scorer.left is scorer.right
+        self._sizes = [np.log1p(np.diff(pool.grams.indptr), dtype=np.float32) for pool in pools]
+        self._best = [np.zeros(len(pool), np.float32) for pool in pools]
+        self._best[1] = self._best[0] if same else self._best[1]
+        for best, places in zip(self._best, found.pairs, strict=True):
+            np.maximum.at(best, places, found.shared)
+        self._is_symmetric, count = same, len(found.shared)
+        rows, _ = _sample(found.shared, 0)
+        logits = self._logits(self._score(found.pairs[:, rows], "Scoring a sample"))
+        kernel = np.linalg.lstsq(self._features(rows), logits, rcond=1e-6)[0].astype(np.float32)
+        blocks = (np.arange(at, min(at + _AT_ONCE, count)) for at in range(0, count, _AT_ONCE))
+        self.estimates = np.concatenate([self._features(rows) @ kernel for rows in blocks])
+        self._rows, self._weights = _sample(self.estimates, 1)
+        self._sampled = self._score(found.pairs[:, self._rows], "Scoring a second sample")
+
+    def worth_scoring(self, threshold: float) -> np.ndarray:
+        """Which candidates the network has to see, to find 99% of those that reach `threshold`."""
+        if not self._is_on:
+            return np.ones(len(self.estimates), bool)
+        estimates = self.estimates[self._rows]
+        order = np.argsort(estimates)
+        lost = np.cumsum(((self._sampled >= np.float32(threshold)) * self._weights)[order])
+        # With no match in the sample, only what it covered densely is worth a look.
+        bar = estimates[
+            order[min(np.searchsorted(lost, _LOSS * lost[-1], "right"), len(order) - _SAMPLE // 2)]
+        ]
+        kept = self.estimates >= bar
+        skipped = len(kept) - int(kept.sum())
+        self._setup.progress.note(
+            f"The cascade skips {skipped:,} of {len(kept):,} candidate pairs as clear non-matches."
+        )
+        return kept
+
+    def _logits(self, scores: np.ndarray) -> np.ndarray:
+        task = self._setup.loaded.record.task
+        return special.logit(np.clip((scores - task.low) / (task.high - task.low), 1e-3, 1 - 1e-3))
+
+    def _features(self, rows: np.ndarray) -> np.ndarray:
+        (a, b), shared = self._found.pairs[:, rows], self._found.shared[rows]
+        sides = [(self._sizes[0][a], self._sizes[1][b]), (self._best[0][a], self._best[1][b])]
+        if self._is_symmetric:
+            sides = [(np.minimum(*each), np.maximum(*each)) for each in sides]
+        own = [np.ones_like(shared), *sides[0], *sides[1], np.abs(sides[0][0] - sides[0][1])]
+        return np.stack(
+            [*own, *(shared * each for each in own), shared**2, np.sqrt(shared)], axis=1
+        )
+
+
+def _sample(values: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Positions, and how many each stands for. High values are drawn far more often than low ones.
+
+    Matches gather at the top, and an even sample of a job with few of them would hold none.
+    """
+    random, count = np.random.default_rng(seed), len(values)
+    # The edges of strata, each a fixed share larger than the one above it.
+    edges = np.unique(
+        np.geomspace(_SAMPLE, count + _SAMPLE, _SAMPLE + 1).round().astype(int) - _SAMPLE
+    )
+    return np.argsort(-values, kind="stable")[random.integers(edges[:-1], edges[1:])], np.diff(
+        edges
+    )

@@ -1,0 +1,170 @@
+"""A job, planned from what the user asked for. Every way to train comes through here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pwim_keras import runs
+from pwim_keras.config import Config
+from pwim_keras.data.fingerprints import of_file, of_pairs, of_texts, pair_hashes
+from pwim_keras.errors import InputError
+from pwim_keras.inference.loaded import Loaded
+from pwim_keras.progress import Progress
+from pwim_keras.training import folder, settings
+from pwim_keras.training.job import Data, Job, Options, is_chief
+from pwim_keras.training.sources import Sources, read_data
+from pwim_keras.training.supervision.teacher import taught
+from pwim_keras.wording import option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The arguments of `pwim_keras.train`.
+
+    Attributes:
+        stored: The settings of a search that is being resumed.
+        before_tensorflow: Runs before a teacher is loaded.
+    """
+
+    sources: Sources
+    out: str | Path | None = None
+    preset: str | None = None
+    config: settings.Given = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    init: str | Path | None = None
+    teacher: str | Path | None = None
+    options: Options = field(default_factory=Options)
+    stored: Config | None = None
+    before_tensorflow: Callable[[], None] | None = None
+
+
+def plan(request: Request, progress: Progress, is_run: bool = True) -> Job:
+    """Checks all that can be checked without TensorFlow. Unless `is_run`, `out` is a search's."""
+    options = request.options
+    if options.resume and options.overwrite:
+        raise InputError(
+            f"{option('resume', True)} and {option('overwrite', True)} contradict each other. Choose one."
+        )
+    if request.out is None and (options.resume or options.overwrite):
+        raise InputError(f"say which run is meant, with {option('out')}.")
+    out = (
+        folder.unused_folder(request.sources.corpus or "run")
+        if request.out is None
+        else Path(request.out)
+    )
+    base, teacher = (
+        None if path is None else runs.open_run(path) for path in (request.init, request.teacher)
+    )
+    for role, other in (("fine-tuning", base), ("learning from a teacher", teacher)):
+        if other is not None and out.resolve() == other.path.resolve():
+            raise InputError(
+                f"{role} writes a new run. Give {option('out')} a folder other than {out}."
+            )
+        if other is not None and other.warning:
+            progress.warn(other.warning)
+    stored = request.stored
+    if is_run and options.resume and (out / runs.RECORD).exists():
+        stored = runs.read_record(out).config
+    config = _config(request, stored, base)
+    is_chosen = "batch_size" in settings.chosen(request.preset, request.config, request.settings)
+    options = replace(options, grow_batch=is_run and not (is_chosen or stored or base))
+    if is_run and is_chief():
+        folder.check_free(out, options)
+
+    data, unlabelled = read_data(request.sources, config, base or teacher, progress, stored)
+    fingerprints = _fingerprints(config, data, unlabelled, base, teacher)
+    if teacher is not None:
+        loaded = Loaded(teacher, None, request.before_tensorflow)
+        data = taught(
+            config, loaded, data, [*unlabelled, *(data.unlabelled if data else ())], progress
+        )
+    if data is None:
+        raise InputError(
+            f"there is nothing to train on. Add {option('train')}, {option('examples')} or {option('left')}."
+        )
+    if config.precision is not None and not data.train.task.yes_no:
+        raise InputError("precision applies to yes/no labels only. Leave it out for this task.")
+    if base is None:
+        data = _with_texts(data, unlabelled)
+    elif unlabelled and teacher is None:
+        raise InputError(
+            f"fine-tuning keeps a run's vocabulary, so {option('unlabelled')} cannot help it."
+        )
+    job = Job(
+        config.replace(epochs=config.epochs or _epochs(config, data)),
+        data,
+        out,
+        options,
+        base,
+        fingerprints,
+    )
+    if is_run and is_chief():
+        folder.check_folder(job)
+    for note in data.notes:
+        progress.note(note)
+    for warning in (*data.warnings, *_seen_before(base, data)):
+        progress.warn(warning)
+    return job
+
+
+def _config(request: Request, stored: Config | None, base: runs.Run | None) -> Config:
+    asked = (request.preset, request.config, request.settings)
+    if stored is not None:
+        return settings.continuing(stored, *asked)
+    if base is not None:
+        return settings.fine_tuning(base.record.config, base.path, *asked)
+    config = Config.load(request.preset, request.config, **request.settings)
+    if config.pretrained and config.vectors is None:
+        raise InputError(f"this preset needs pretrained word vectors. Add {option('vectors')}.")
+    return config.for_vectors()
+
+
+def _epochs(config: Config, data: Data) -> int:
+    """Small data needs more passes but fewer steps: 9 passes of 2,000 pairs, 2 of 40,000."""
+    passes = (400 if config.reads_overlap else 550) / len(data.train) ** 0.5
+    return int(np.clip(round(passes), 2, 20))
+
+
+def _with_texts(data: Data, unlabelled: Sequence[str]) -> Data:
+    folds = tuple(_with_texts(fold, unlabelled) for fold in data.folds)
+    return replace(data, unlabelled=[*data.unlabelled, *unlabelled], folds=folds)
+
+
+def _fingerprints(
+    config: Config,
+    data: Data | None,
+    unlabelled: Sequence[str],
+    base: runs.Run | None,
+    teacher: runs.Run | None,
+) -> dict[str, str]:
+    found = (
+        {"training pairs": of_pairs(data.train), "dev pairs": of_pairs(data.dev)} if data else {}
+    )
+    if unlabelled:
+        found["unlabelled texts"] = of_texts(unlabelled)
+    for role, other in (("run to fine-tune", base), ("teacher", teacher)):
+        if other is not None:
+            found[role] = of_file(other.path / runs.WEIGHTS)
+    if config.vectors is not None and base is None:
+        found["word vectors"] = of_file(Path(config.vectors))
+    return found
+
+
+def _seen_before(base: runs.Run | None, data: Data) -> list[str]:
+    if base is None:
+        return []
+    flattered = "the dev figures will look better than they are, and favour the old weights"
+    if not (base.path / runs.SEEN).exists():
+        return [
+            f"{base.path} does not say what it was trained on. If on these dev pairs, {flattered}."
+        ]
+    with runs.reading(base.path / runs.SEEN):
+        seen = int(
+            np.isin(pair_hashes(data.dev), runs.read_arrays(base.path / runs.SEEN)["pairs"]).sum()
+        )
+    return [
+        f"{base.path} was trained on {seen:,} of the {len(data.dev):,} dev pairs, so {flattered}."
+    ] * (seen > 0)
