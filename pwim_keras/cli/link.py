@@ -31,7 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--k",
         type=int,
         metavar="N",
-        help="the most links for a left row (default: 1 if the run's labels seldom had more, else any)",
+        help="the most links for a left row (default: 1 if the run's labels seldom had more, else "
+        "any)",
     )
     add(
         "--keep-unmatched",
@@ -65,7 +66,8 @@ def run(args: argparse.Namespace) -> None:
             pairs += [(-1, row, None) for row in alone[1].tolist()]
         sheet.write(writer, pairs)
     say(
-        f"{counted(len(links), 'link')}. {counted(len(alone[0]), 'left row')} and {counted(len(alone[1]), 'right row')} have none."
+        f"{counted(len(links), 'link')}. {counted(len(alone[0]), 'left row')} and "
+        f"{counted(len(alone[1]), 'right row')} have none."
     )
     if families is not None and links._found is not None:
         found = known.found_by_row(

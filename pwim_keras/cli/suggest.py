@@ -50,6 +50,7 @@ def run(args: argparse.Namespace) -> None:
         )
         sheet.write(writer, zip(pairs.left.tolist(), pairs.right.tolist(), strict=True))
     say(
-        f"Wrote {counted(len(pairs), 'pair')}, the most useful first. Put yes or no under label, for as "
-        "many as you like, and give the file to `pwim fit` as --train, with --left and any --right."
+        f"Wrote {counted(len(pairs), 'pair')}, the most useful first. Put yes or no under label, "
+        "for as many as you like, and give the file to `pwim fit` as --train, with --left and any "
+        "--right."
     )

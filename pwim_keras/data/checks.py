@@ -35,8 +35,8 @@ def training_warnings(
             warnings.append(f"Too few training pairs to learn some labels: {listed(rare)}.")
     if len(train) < FEW_PAIRS and is_all:
         warnings.append(
-            f"Only {counted(len(train), 'training pair')}. With so few, the model is little more than "
-            "a regression on shared words and letters."
+            f"Only {counted(len(train), 'training pair')}. With so few, the model is little more "
+            "than a regression on shared words and letters."
         )
     if conflicts := conflicting(train, ordered):
         row = conflicts[0]

@@ -215,7 +215,8 @@ def _make_from_tagged(source: CorpusSource, folder: Path, report: Callable[[str]
     for file, text in reshape(texts).items():
         if hashlib.sha256(text.encode()).hexdigest() != source.checksums[file]:
             raise PwimError(
-                f"the .txt files in {folder} are not the published ones. Delete them, and try again."
+                f"the .txt files in {folder} are not the published ones. Delete them, and try "
+                "again."
             )
         with atomic.replacing(folder / file) as partial:
             partial.write_bytes(text.encode())

@@ -44,13 +44,14 @@ class Side:
         for name in names:
             if self.find(name) is None:
                 raise InputError(
-                    f"{self.where} has no column {quoted(name)}, only {listed(map(quoted, self.names))}. "
-                    f"Rename one, or name the columns in order with {option('fields')}."
+                    f"{self.where} has no column {quoted(name)}, only "
+                    f"{listed(map(quoted, self.names))}. Rename one, or name the columns in order "
+                    f"with {option('fields')}."
                 )
             if self.find(name) in self.barred:
                 raise InputError(
-                    f"{self.where}: {quoted(name)} holds the ids or the labels, which a model may not "
-                    f"read. Leave it out of {option('fields')}."
+                    f"{self.where}: {quoted(name)} holds the ids or the labels, which a model may "
+                    f"not read. Leave it out of {option('fields')}."
                 )
         return [at for at in map(self.find, names) if at is not None]
 
@@ -78,8 +79,8 @@ def wanted_fields(options: ReadOptions) -> tuple[Field, ...]:
     stated, trained = tuple(map(Field.parse, options.fields)), options.trained or ()
     if stated and trained and len(stated) != len(trained):
         raise InputError(
-            f"this run reads {listed(map(quoted, map(str, trained)))}. Give {option('fields')} once "
-            "for each of them, in that order."
+            f"this run reads {listed(map(quoted, map(str, trained)))}. Give {option('fields')} "
+            "once for each of them, in that order."
         )
     return stated or trained
 

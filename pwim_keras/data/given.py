@@ -76,13 +76,15 @@ def _rows(source: Any, name: str, fields: tuple[Field, ...], side: str) -> list[
     columns = listed(map(quoted, table.columns))
     if not fields:
         raise InputError(
-            f"{name} has the columns {columns}, but this model reads one text a row. Give that column."
+            f"{name} has the columns {columns}, but this model reads one text a row. Give that "
+            "column."
         )
     # A dict may leave out an empty value, but not have a misspelt key in its place.
     lacking = [own[0] for own, at in zip(names, found, strict=True) if at is None]
     if lacking and not (isinstance(source, list | tuple) and set(places.values()) <= set(found)):
         raise InputError(
-            f"{name} has no field {quoted(lacking[0])}, only {columns}. Rename it, or give it as empty."
+            f"{name} has no field {quoted(lacking[0])}, only {columns}. Rename it, or give it as "
+            "empty."
         )
     return [
         record_of_cells("" if at is None else cell_text(row[at]) for at in found) for row in rows

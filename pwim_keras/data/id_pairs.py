@@ -45,12 +45,12 @@ class IdPairs:
             )
         if sheet.id_column is None:
             return InputError(
-                f"{where}. Its rows count from 1, since no column looks like ids. If one is, name it "
-                f"with {option('id')}."
+                f"{where}. Its rows count from 1, since no column looks like ids. If one is, name "
+                f"it with {option('id')}."
             )
         return InputError(
-            f"{where} in {sheet.table.title(sheet.id_column)}. Correct it, or choose the columns with "
-            f"{option('id')}, {option('left_id')} and {option('right_id')}."
+            f"{where} in {sheet.table.title(sheet.id_column)}. Correct it, or choose the columns "
+            f"with {option('id')}, {option('left_id')} and {option('right_id')}."
         )
 
 
@@ -100,6 +100,7 @@ def _id_columns(table: Table, chooser: ColumnChooser, options: ReadOptions) -> t
             if len(found) == 2:
                 return found[0], found[1]
     raise InputError(
-        f"{table.name}: cannot tell which two columns hold the ids. Choose with {option('left_id')} "
-        f"and {option('right_id')} from {chooser.described(range(len(table.columns)))}."
+        f"{table.name}: cannot tell which two columns hold the ids. Choose with "
+        f"{option('left_id')} and {option('right_id')} from "
+        f"{chooser.described(range(len(table.columns)))}."
     )

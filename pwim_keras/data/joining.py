@@ -21,7 +21,8 @@ _Joined = tuple[Table, ReadOptions, tuple[Field, ...]]
 def as_records(table: Table, options: ReadOptions, tables: Tables | None, hide: bool) -> _Joined:
     """The table, options that name its two records, and the fields. Pairs of texts stay as they are.
 
-    With `hide`, the columns that the records came from are emptied, so that none passes for a label.
+    With `hide`, the columns that the records came from are emptied, so that none passes for a
+    label.
     """
     sample = table.peek(SAMPLE_ROWS)
     if tables is not None:
@@ -98,7 +99,8 @@ def _sides(table: Table, chooser: ColumnChooser, options: ReadOptions) -> tuple[
     if words and (is_explicit or not vocabulary.paired_names(table.columns, usual=True)):
         return sides[0], sides[1]
     table.notes.append(
-        f"Only one of {listed(map(quoted, useful))} is read. For records, name each with {option('fields')}."
+        f"Only one of {listed(map(quoted, useful))} is read. For records, name each with "
+        f"{option('fields')}."
     )
     return None
 

@@ -32,7 +32,8 @@ class Sheet:
 
     Attributes:
         rows, lines: The user's own rows, and their line or row numbers.
-        texts, read: What a model reads of each row, and from which columns. `read_sheets` sets them.
+        texts, read: What a model reads of each row, and from which columns. `read_sheets` sets
+            them.
     """
 
     def __init__(
@@ -112,9 +113,9 @@ class Sheet:
             if rows.setdefault(key, row) != row or not key:
                 fault = f"repeats the id {quoted(key)} of {table.unit} {self.lines[rows[key]]}"
                 raise InputError(
-                    f"{table.name}, {table.unit} {self.lines[row]} {fault if key else 'has no id'} in "
-                    f"{table.title(self.id_column)}. Give each row its own, or choose another column "
-                    f"with {option('id')}."
+                    f"{table.name}, {table.unit} {self.lines[row]} {fault if key else 'has no id'} "
+                    f"in {table.title(self.id_column)}. Give each row its own, or choose another "
+                    f"column with {option('id')}."
                 )
         return rows
 

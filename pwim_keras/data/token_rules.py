@@ -24,8 +24,8 @@ TOKEN = "|".join(
     ]
 )
 
-# One word in two spellings, which Unicode's own normalisation leaves apart. From the second edition.
-# These come first, because it would turn the acute accent into a space and a mark.
+# One word in two spellings, which Unicode's own normalisation leaves apart. From the second
+# edition. These come first, because it would turn the acute accent into a space and a mark.
 APOSTROPHES = "[´`′‛]"
 RESPELLINGS = (
     # Arabic and Hebrew vowel marks, the tatweel, and the dot that folding leaves of Turkish İ.

@@ -21,7 +21,8 @@ def start(grow: bool = True) -> None:
                 tf.config.experimental.set_memory_growth(gpu, True)
     if _started_in != [os.getpid()]:
         raise PwimError(
-            "TensorFlow cannot run in a process that was forked after it had started. Start workers "
+            "TensorFlow cannot run in a process that was forked after it had started. Start "
+            "workers "
             'afresh, as multiprocessing.get_context("spawn") and joblib do.'
         )
 

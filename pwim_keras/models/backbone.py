@@ -30,7 +30,8 @@ class WithBackbone(Lexical):
         if not self.shared:
             assert self.vocabulary.backbone is not None
             transformer = _keras_hub().models.BertBackbone(**self.vocabulary.backbone.sizes)
-            # Few pieces occur in a small data set, and moving only those would part them from the rest.
+            # Few pieces occur in a small data set, and moving only those would part them from the
+            # rest.
             transformer.token_embedding.trainable = False
             transformer.pooled_dense.trainable = False  # not used
             layer = PretrainedWords(transformer, name="backbone")
@@ -62,8 +63,8 @@ def fetch(name: str) -> tuple[Backbone, list[np.ndarray]]:
         *pieces
     }:
         raise InputError(
-            f"{name} is not a BERT model with word pieces, and the export could not tokenise for it. "
-            "Give one that is, such as sentence-transformers/all-MiniLM-L6-v2."
+            f"{name} is not a BERT model with word pieces, and the export could not tokenise for "
+            "it. Give one that is, such as sentence-transformers/all-MiniLM-L6-v2."
         )
     sizes = {size: int(model.get_config()[size]) for size in _SIZES.split()}
     return Backbone(sizes, tuple(pieces)), model.get_weights()

@@ -17,7 +17,8 @@ def advice(record: Record) -> list[str]:
         and figures[-1] - max(figures[:-1]) >= _STILL_RISING
     ):
         lines.append(
-            f"The dev figure was still rising in the last epoch. Train longer: try {2 * last} epochs."
+            f"The dev figure was still rising in the last epoch. Train longer: try {2 * last} "
+            "epochs."
         )
     if record.guessed:
         lines.append(
@@ -28,7 +29,7 @@ def advice(record: Record) -> list[str]:
         own, other = systems["model"].get(name), systems[rival].get(name)
         if own is not None and other is not None and other > own:
             lines.append(
-                f"The {system_names(record.task, systems)[rival]} baseline beats this model on {split}: "
-                f"{title(name)} {other:.3f} against {own:.3f}."
+                f"The {system_names(record.task, systems)[rival]} baseline beats this model on "
+                f"{split}: {title(name)} {other:.3f} against {own:.3f}."
             )
     return lines

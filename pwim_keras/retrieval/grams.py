@@ -27,7 +27,8 @@ _GAP, _PUNCTUATION, _UNSPACED, _LETTER = range(4)
 def grams(texts: Sequence[str]) -> sparse.csr_matrix:
     """Each word's 4-grams, and its first five letters as a stem.
 
-    In scripts without spaces, single characters and pairs of them stand in for the two. Punctuation within a word is dropped, so "PS-LX350H" and "PSLX350H" are one.
+    In scripts without spaces, single characters and pairs of them stand in for the two. Punctuation
+    within a word is dropped, so "PS-LX350H" and "PSLX350H" are one.
     """
     whole = _BETWEEN_TEXTS.join(text[:_CHARACTERS].replace(_BETWEEN_TEXTS, " ") for text in texts)
     whole = _LINK.sub(" ", unicodedata.normalize("NFKC", whole).casefold())

@@ -77,7 +77,8 @@ def _assigned(links: Links, least: float) -> Links:
     """The links, no two with a row in common, whose scores exceed `least` by the most in all."""
     if not len(links):
         return links
-    # Numbered as the links come, which is by their texts, so that ties do not go by the rows' order.
+    # Numbered as the links come, which is by their texts, so that ties do not go by the rows'
+    # order.
     a, b = (_numbered(rows) for rows in (links.left, links.right))
     m, n = a.max() + 1, b.max() + 1
     gains = links.score.astype(np.float64) - least + 1e-6
@@ -123,7 +124,8 @@ def _with_leftovers(scorer: PairScorer, found: Candidates, links: Links, thresho
         )
     if len(links) > first:
         scorer.setup.progress.note(
-            f"Few rows were left without a link, so {len(links) - first:,} more were made among them, "
-            f"down to a score of {links.score.min():.3f}. A threshold of your own prevents that."
+            f"Few rows were left without a link, so {len(links) - first:,} more were made among "
+            f"them, down to a score of {links.score.min():.3f}. A threshold of your own prevents "
+            "that."
         )
     return links

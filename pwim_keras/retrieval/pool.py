@@ -18,7 +18,8 @@ def plain(text: str) -> str:
 class Pool:
     """Texts that differ only in case, spacing or Unicode form count as one, and blank ones as none.
 
-    They are kept sorted, so that nothing which is worked out from them depends on the order of rows.
+    They are kept sorted, so that nothing which is worked out from them depends on the order of
+    rows.
 
     Args:
         known_grams, known_states: What a saved index has stored of the texts at some positions.

@@ -76,7 +76,8 @@ def workers_at(address: str | None) -> Iterator[Workers]:
         import ray
     except ImportError:
         raise InputError(
-            f"{option('ray')} needs the extra `ray`. In a clone of pwim-keras, run: pip install '.[ray]'"
+            f"{option('ray')} needs the extra `ray`. In a clone of pwim-keras, run: pip install "
+            "'.[ray]'"
         ) from None
     if ray.is_initialized():  # the caller's own connection, which is the caller's to close
         yield _Ray(ray)
@@ -86,7 +87,8 @@ def workers_at(address: str | None) -> Iterator[Workers]:
         ray.init(address, log_to_driver=False, logging_level="ERROR", **own)
     except (ConnectionError, ValueError) as error:
         raise InputError(
-            f"cannot join a Ray cluster at {address} ({error}). Give its head's HOST:PORT, or local."
+            f"cannot join a Ray cluster at {address} ({error}). Give its head's HOST:PORT, or "
+            "local."
         ) from None
     try:
         yield _Ray(ray)

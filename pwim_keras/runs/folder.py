@@ -103,7 +103,8 @@ def open_run(path: str | Path) -> Run:
     record = read_record(path)
     if not record.finished and not (path / WEIGHTS).exists():
         raise InputError(
-            f"{path} has no model yet. If its training has stopped, run it again with {option('resume', True)}."
+            f"{path} has no model yet. If its training has stopped, run it again with "
+            f"{option('resume', True)}."
         )
     with reading(path / VOCABULARY):
         stored = (path / VOCABULARY).read_bytes()

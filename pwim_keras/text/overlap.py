@@ -180,8 +180,9 @@ def _coverage(
 ) -> tf.Tensor:
     """For each text, how much of it is matched in each way: `(batch, 2, coverage)`.
 
-    Words count alike, by IDF, by length, if they have a digit, if they are a code, and by IDF within
-    each field. Shares come first, and then the logarithms of amounts: in all, matched, and not.
+    Words count alike, by IDF, by length, if they have a digit, if they are a code, and by IDF
+    within each field. Shares come first, and then the logarithms of amounts: in all, matched, and
+    not.
     """
     by = [KINDS.index(name) for name in ("IDF", "letters / 8", "has a digit", "code")]
     idf = kinds[..., :1]

@@ -49,7 +49,8 @@ def train(
             Without `dev`, part of the labels is held out.
         left, right: One or two tables of records. With no labels, it learns from their rows alone.
         matches: Pairs of ids of those tables that are known to match.
-        examples: Texts or records, each with a category or cluster id. So are `dev` and `test` then.
+        examples: Texts or records, each with a category or cluster id. So are `dev` and `test`
+            then.
         unlabelled: Single texts from the same source: a file, or a list or column of strings.
         teacher: A run whose scores on mined pairs are learned from as well.
         out: The run folder. By default a new one under `runs/`.

@@ -79,7 +79,8 @@ def check_folder(job: Job) -> runs.Record | None:
     if changes:
         raise InputError(
             f"cannot resume {out}, because these changed: {'; '.join(changes)}. "
-            f"Repeat the first command with {option('resume', True)} added, or give another {option('out')}."
+            f"Repeat the first command with {option('resume', True)} added, or give another "
+            f"{option('out')}."
         )
     return record
 

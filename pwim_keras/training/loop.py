@@ -260,7 +260,7 @@ class Loop:
         if self.cluster.is_chief:
             runs.write_record(self.job.out, self.record)
         raise TrainingFailed(
-            f"training diverged near step {self.place.step + 1:,}: the loss is NaN or infinite. The "
-            f"last good checkpoint and best model, if any, stay in {self.job.out}. Train again with "
-            f"a lower {option('learning_rate')}."
+            f"training diverged near step {self.place.step + 1:,}: the loss is NaN or infinite. "
+            f"The last good checkpoint and best model, if any, stay in {self.job.out}. Train again "
+            f"with a lower {option('learning_rate')}."
         )

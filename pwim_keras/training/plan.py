@@ -46,7 +46,8 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job:
     options = request.options
     if options.resume and options.overwrite:
         raise InputError(
-            f"{option('resume', True)} and {option('overwrite', True)} contradict each other. Choose one."
+            f"{option('resume', True)} and {option('overwrite', True)} contradict each other. "
+            "Choose one."
         )
     if request.out is None and (options.resume or options.overwrite):
         raise InputError(f"say which run is meant, with {option('out')}.")
@@ -83,7 +84,8 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job:
         )
     if data is None:
         raise InputError(
-            f"there is nothing to train on. Add {option('train')}, {option('examples')} or {option('left')}."
+            f"there is nothing to train on. Add {option('train')}, {option('examples')} or "
+            f"{option('left')}."
         )
     if config.precision is not None and not data.train.task.yes_no:
         raise InputError("precision applies to yes/no labels only. Leave it out for this task.")

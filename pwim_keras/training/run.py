@@ -121,9 +121,9 @@ def _explained_failures(job: Job) -> Iterator[None]:
             raise full from error
         if "nccl" in error.message.lower():
             raise PwimError(
-                f"the GPUs could not exchange gradients through NCCL. {kept}. NCCL_DEBUG=INFO shows "
-                "why; a container often has too little shared memory. To train on one GPU, give "
-                f"{option('devices', ['gpu:0'])}."
+                f"the GPUs could not exchange gradients through NCCL. {kept}. NCCL_DEBUG=INFO "
+                "shows why; a container often has too little shared memory. To train on one GPU, "
+                f"give {option('devices', ['gpu:0'])}."
             ) from error
         if isinstance(error, tf.errors.ResourceExhaustedError):
             raise TrainingFailed(

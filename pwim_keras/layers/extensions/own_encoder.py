@@ -11,7 +11,8 @@ from pwim_keras.layers.shapes import Shape, Tensor
 class OwnEncoder(keras.layers.Layer):
     """Embeds n-grams, and hands them to `layer` with their mask.
 
-    `layer(ngrams, real)` maps `(words, ngrams, char_dim)` and `(words, ngrams)` to `(words, width)`.
+    `layer(ngrams, real)` maps `(words, ngrams, char_dim)` and `(words, ngrams)` to `(words,
+    width)`.
     """
 
     def __init__(self, known: int, char_dim: int, layer: keras.layers.Layer, **kwargs: Any) -> None:

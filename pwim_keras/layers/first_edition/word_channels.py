@@ -14,7 +14,8 @@ class WordChannels(keras.layers.Layer):
 
     For each word pair: the two channels of `LexicalMatch`, the cosine of the word vectors before
     the BiLSTM, and whether focus aligned it. Then, for the row's word and for the column's: its
-    IDF, digit and learned importance, and how closely its spelling occurs anywhere in the other sentence.
+    IDF, digit and learned importance, and how closely its spelling occurs anywhere in the other
+    sentence.
 
     Inputs: `matches`, `(batch, m, n, 2)`; `aligned` and `cosine`, `(batch, m, n)`; and for each
     sentence `weighing` and the mask `real`.

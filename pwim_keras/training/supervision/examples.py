@@ -26,8 +26,8 @@ def from_examples(
     sizes = np.bincount(train.numbers) if len(train) else np.zeros(0)
     if len(sizes) < 2 or sizes.max() < 2:
         raise InputError(
-            f"{train.source} needs at least two categories, and more than one example of some. Check "
-            "which column holds the category."
+            f"{train.source} needs at least two categories, and more than one example of some. "
+            "Check which column holds the category."
         )
 
     def data(own: Examples, asked: Examples, final: bool) -> Data:

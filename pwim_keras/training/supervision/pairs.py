@@ -29,8 +29,9 @@ def from_pairs(
     """`extended` adds pairs that nobody labelled to some training pairs."""
     if np.ptp(train.labels) == 0:
         raise InputError(
-            f"every pair of {train.source} has the same label (one class only), so there is nothing "
-            f"to learn. Add pairs with the other label, or give matches alone with {option('matches')}."
+            f"every pair of {train.source} has the same label (one class only), so there is "
+            "nothing to learn. Add pairs with the other label, or give matches alone with "
+            f"{option('matches')}."
         )
     others = {name: pairs for name, pairs in (("dev", dev), ("test", test)) if pairs is not None}
     warnings = tuple(
@@ -44,8 +45,8 @@ def from_pairs(
     if dev is not None:
         if np.ptp(dev.labels) == 0:
             raise InputError(
-                f"every dev pair of {dev.source} has the same label, so no epoch or threshold can be "
-                f"chosen on it. Add other pairs, or leave out {option('dev')} to split some off."
+                f"every dev pair of {dev.source} has the same label, so no epoch or threshold can "
+                f"be chosen on it. Add other pairs, or leave out {option('dev')} to split some off."
             )
         return data(train, dev)
     if len(train) < _FEW_PAIRS and config.reads_overlap:

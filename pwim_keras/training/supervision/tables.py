@@ -77,8 +77,8 @@ class Miner:
         ]
         if matches.shape[1] < 2 * FOLDS:
             raise InputError(
-                f"{matches.shape[1]} matches of different rows are too few to learn from. List more, "
-                f"or leave out {option('matches')} to learn from the rows alone."
+                f"{matches.shape[1]} matches of different rows are too few to learn from. List "
+                f"more, or leave out {option('matches')} to learn from the rows alone."
             )
         few = matches.shape[1] < _FEW_TO_TRAIN
         extra = self._guessed_pairs(matches, whole_rows=True) if few else self._empty
@@ -111,8 +111,8 @@ class Miner:
             guessed = joined(guessed, copies.take(np.flatnonzero(of_copies % 5 == 0)))
             copies = copies.take(np.flatnonzero(of_copies % 5))
         note = (
-            f"With no labels, this learns from {self._guesses.shape[1]:,} pairs of rows that are clearly "
-            "each other's nearest, and from corrupted copies."
+            f"With no labels, this learns from {self._guesses.shape[1]:,} pairs of rows that are "
+            "clearly each other's nearest, and from corrupted copies."
         )
         estimate = "The dev labels are guesses, so the dev figures and the threshold are estimates."
         data = Data(
