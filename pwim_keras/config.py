@@ -227,7 +227,7 @@ class Config(BaseModel):
 
     @property
     def reads_overlap(self) -> bool:
-        """Whether the model has today's lexical additions, as against none or the first edition's."""
+        """Whether the model has lexical additions, and not those of the first edition."""
         return self.lexical and self.edition > 1
 
     def is_ordered(self, task: Task) -> bool:

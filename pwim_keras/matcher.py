@@ -68,7 +68,7 @@ class Matcher:
 
     @property
     def model(self) -> "PWIM":
-        """The Keras model that scores. Training it on changes the scores, but not their calibration."""
+        """The Keras model. Training it on changes the scores, but not their calibration."""
         self._loaded.is_lent = True
         return self._loaded.scorer.model
 
@@ -223,7 +223,7 @@ class Matcher:
         *,
         skip: Iterable[tuple[int, int]] = (),
     ) -> Links:
-        """The pairs most worth labelling next, of one table or two. `skip` has pairs of positions."""
+        """The pairs most worth labelling next, of one table or two. `skip` has positions."""
         first = self._pool(left, "left")
         second = first if right is None else self._pool(right, "right", "right")
         done = np.array(list(skip), np.int64).reshape(-1, 2).T

@@ -1,5 +1,8 @@
 import csv
+import itertools
 import os
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -9,15 +12,22 @@ from filelock import FileLock
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # exact repeatability is promised on the CPU
 os.environ["no_proxy"] = "127.0.0.1,localhost"
+os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ.pop("TF_CONFIG", None)
 # The tests' models are tiny and their processes run side by side, so more threads would only spin.
 for name in ("TF_NUM_INTRAOP_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ.setdefault(name, "1")
 
+# Brings the namespace's loopback up, and holds the namespace open until standard input closes.
+_HOLD = """
+import fcntl, socket, struct, sys
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH14x", b"lo", 0x41))
+print("up", flush=True)
+sys.stdin.read()
+"""
+
 
 def pytest_collection_finish():
-    import sys
-
     if "tensorflow" in sys.modules:
         # Two logical devices for the replica tests. This has to precede TensorFlow's first op.
         config = sys.modules["tensorflow"].config
@@ -44,7 +54,7 @@ def once(tmp_path_factory):
 @pytest.fixture(scope="session")
 def files(once):
     """The tiny pairs and settings as files, and the flags that train on them."""
-    from tests.tiny import BARE, DEV, TEST, TINY, TRAIN
+    from tests.tiny import BARE, DEV, LEFT, MATCHES, RIGHT, TEST, TINY, TRAIN, write_rows
 
     def write(folder):
         folder.mkdir()
@@ -52,6 +62,8 @@ def files(once):
             with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
                 rows = zip(pairs.text_a, pairs.text_b, pairs.labels.astype(int), strict=True)
                 csv.writer(file).writerows([("text_a", "text_b", "label"), *rows])
+        for name, rows in (("left", LEFT), ("right", RIGHT), ("matches", MATCHES)):
+            write_rows(folder / f"{name}.csv", rows)
         (folder / "tiny.toml").write_text(TINY.to_toml())
         (folder / "bare.toml").write_text(BARE.to_toml())
 
@@ -74,6 +86,44 @@ def matcher(run_folder):
     import pwim_keras
 
     return pwim_keras.Matcher.load(run_folder)
+
+
+@pytest.fixture(scope="session")
+def records_folder(once):
+    """A run on the sample's catalogues, trained on id pairs."""
+    import pwim_keras
+    from tests.tiny import LEFT, MATCHES, RIGHT, TINY
+
+    # Neighbouring rows are of one family, so these are hard negatives.
+    others = [(a["left_id"], b["right_id"], 0) for a, b in itertools.pairwise(MATCHES)]
+    pairs = [(each["left_id"], each["right_id"], 1) for each in MATCHES] + others
+    settings = {"config": TINY, "epochs": 1, "lm_weight": 0, "lm_steps": 0, "tensorboard": False}
+
+    def train(out):
+        pwim_keras.train(pairs[::2], pairs[1::2], left=LEFT, right=RIGHT, out=out, **settings)
+
+    return once("records", train)
+
+
+@pytest.fixture(scope="session")
+def linker(records_folder):
+    import pwim_keras
+
+    return pwim_keras.Matcher.load(records_folder)
+
+
+@pytest.fixture
+def namespace():
+    """The prefix that runs a command in a network namespace of the test's own."""
+    command = ["unshare", "--user", "--map-root-user", "--net", sys.executable, "-c", _HOLD]
+    try:
+        holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    except FileNotFoundError:
+        pytest.skip("there is no unshare command")
+    with holder:
+        if holder.stdout.readline() != "up\n":
+            pytest.skip("a network namespace cannot be made here")
+        yield ["nsenter", f"--target={holder.pid}", "--user", "--net", "--preserve-credentials"]
 
 
 @pytest.fixture

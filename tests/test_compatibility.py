@@ -41,6 +41,7 @@ def test_a_stored_configuration_keeps_every_setting(folder):
     assert tomllib.loads(file.read_text("utf-8")).items() <= loaded.items()
 
 
+@pytest.mark.slow
 def test_a_stored_search_is_resumed_without_training_and_its_trials_score(folder, expected, pwim):
     def weights():
         return {path: path.read_bytes() for path in folder.glob("search/trials/*/weights.npz")}
@@ -56,6 +57,7 @@ def test_a_stored_search_is_resumed_without_training_and_its_trials_score(folder
         assert found.tolist() == pytest.approx(scores, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_stored_checkpoint_goes_on_to_the_losses_that_it_reached(folder, expected, pwim):
     before = runs.read_record(folder / "paused").history
     result = pwim(*expected["resume_command"].split())

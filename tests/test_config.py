@@ -23,9 +23,9 @@ def test_a_written_configuration_reads_back_the_same(name, tmp_path):
         ("learning_rat = 0.1", r"c\.toml: .*did you mean learning_rate"),
         ("dropout = 1.5", "dropout is 1.5, but it should be less than 1"),
         ("learning_rate = nan", "finite"),
-        ('encoder = "bert"', "'cnn', 'c2w' or 'word'"),
+        ('encoder = "bert"', "one of cnn, c2w, word"),
         ('preset = "../secret"', "no preset"),
-        ('vectors = "glove.txt"', "--encoder word"),
+        ('vectors = "glove.txt"', "encoder='word'"),
         ("epochs: 3", "not a TOML file"),
     ],
 )

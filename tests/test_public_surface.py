@@ -43,6 +43,7 @@ def test_every_setting_stays():
 def test_a_call_takes_the_arguments_that_it_took(name):
     old, old_keywords = (part.split() for part in f"{SURFACE['calls'][name]}*".split("*")[:2])
     new, new_keywords = (part.split() for part in parameters_of(name))
-    assert new[: len(old)] == old
+    assert len(new) >= len(old)
+    assert all(now in (was, f"{was}=") for was, now in zip(old, new, strict=False))
     assert set(old_keywords) <= {*new, *new_keywords}
     assert all(each.endswith("=") for each in {*new, *new_keywords} - {*old, *old_keywords})

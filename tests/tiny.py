@@ -1,5 +1,6 @@
 """Small settings and data that the tests share."""
 
+import csv
 import os
 import subprocess
 import sys
@@ -8,7 +9,11 @@ import time
 import numpy as np
 
 from pwim_keras.config import Config
-from pwim_keras.data.sample import sample_pairs
+from pwim_keras.data.sample import sample_pairs, sample_records
+from pwim_keras.progress import Quiet
+from pwim_keras.training.job import Options
+from pwim_keras.training.plan import Request, plan
+from pwim_keras.training.sources import Sources
 
 # Every part of the default model, at a few units each.
 TINY = Config(
@@ -21,6 +26,7 @@ TINY = Config(
     unmatched_units=3,
     conv_filters=(4,),
     dense_units=8,
+    lm_weight=0.1,
     lm_units=4,
     lm_dim=4,
     learning_rate=3e-3,
@@ -35,6 +41,7 @@ BARE = TINY.replace(
 
 _train, _test = sample_pairs()
 TRAIN, DEV, TEST = _train.take(range(150)), _train.take(range(150, 210)), _test.take(range(60))
+LEFT, RIGHT, MATCHES = sample_records(150)
 
 
 def start_pwim(*args, prefix=(), env=None, **options):
@@ -56,3 +63,28 @@ def wait_until(condition, *processes):
 def largest_difference(arrays, others):
     assert arrays.keys() == others.keys()
     return max(float(np.abs(arrays[name] - others[name]).max()) for name in arrays)
+
+
+def job_for(out, config=BARE, **options):
+    sources = Sources(train=TRAIN, dev=DEV)
+    own = Options(**{"tensorboard": False, **options})
+    return plan(Request(sources=sources, out=out, config=config, options=own), Quiet())
+
+
+def with_random_weights(model):
+    """So that a layer which starts silent cannot hide a mistake."""
+    random = np.random.default_rng(0)
+    for weight in model.weights:
+        weight.assign(random.normal(size=weight.shape) / 3)
+    return model
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([list(rows[0]), *(row.values() for row in rows)])
+    return path

@@ -102,7 +102,8 @@ CORPORA = {
         credit="PIT-2015, by Xu, Callison-Burch and Dolan (2015)",
         terms=_SEE_AUTHORS,
         folder="pit-2015",
-        url=f"{_GITHUB}/lanwuwei/lanwuwei.github.io/c3c4c2bf97bc57e110370188c1be18a2d8168795/spm_data",
+        url=f"{_GITHUB}/lanwuwei/lanwuwei.github.io/"
+        "c3c4c2bf97bc57e110370188c1be18a2d8168795/spm_data",
         checksums=_SUMS["pit-2015"],
         train="PIT_train.txt",
         dev="PIT_dev.txt",
@@ -155,7 +156,8 @@ CORPORA = {
         credit="BANKING77, by Casanueva et al. (2020)",
         terms="CC BY 4.0.",
         folder="banking77",
-        url=f"{_GITHUB}/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data",
+        url=f"{_GITHUB}/PolyAI-LDN/task-specific-datasets/"
+        "57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data",
         checksums=_SUMS["banking77"],
         examples="train.csv",
         test="test.csv",

@@ -26,7 +26,7 @@ def of_pairs(pairs: Pairs) -> str:
 
 
 def pair_hashes(pairs: Pairs) -> np.ndarray:
-    """A number for each pair, whatever its case, spacing and order, from which no text can be read."""
+    """A number for each pair, whatever its case, spacing and order. It gives no text away."""
     sides = zip(map(folded, pairs.text_a), map(folded, pairs.text_b), strict=True)
     return np.array([int(digest(b"", sorted(texts))[:_DIGITS], 16) for texts in sides], np.uint64)
 

@@ -48,7 +48,7 @@ def is_table(source: Any) -> bool:
 def as_texts(
     texts: Any, name: str, fields: tuple[Field, ...] = (), side: str = "left"
 ) -> list[str]:
-    """Strings as they are. A data frame, a mapping of columns or a list of dicts gives a text a row."""
+    """Strings as they are; or a text a row of a data frame, columns or a list of dicts."""
     if isinstance(texts, str | bytes):
         raise InputError(f"{name} is one string. Give a list of texts, even for one.")
     if not isinstance(texts, Iterable) and not is_table(texts):

@@ -19,7 +19,7 @@ _Joined = tuple[Table, ReadOptions, tuple[Field, ...]]
 
 
 def as_records(table: Table, options: ReadOptions, tables: Tables | None, hide: bool) -> _Joined:
-    """The table, options that name its two records, and the fields. Pairs of texts stay as they are.
+    """The table, options that name its two records, and the fields. Texts stay as they are.
 
     With `hide`, the columns that the records came from are emptied, so that none passes for a
     label.

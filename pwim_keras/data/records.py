@@ -1,4 +1,4 @@
-"""Records: several fields, carried as one string so that everything that takes a text takes them."""
+"""Records: several fields, carried as one string so that whatever takes a text takes them."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -62,7 +62,7 @@ def open_rows(
 def read_unlabelled(
     source: Any, options: ReadOptions, column: str | int | None = None
 ) -> tuple[list[str], list[str]]:
-    """The distinct texts or records of what `read_sheets` takes, and notes on how they were read."""
+    """The distinct texts or records of what `read_sheets` takes, and notes on reading them."""
     tables = read_sheets(source, None, options, column, column_option="unlabelled_column")
     if not (texts := [text for text in dict.fromkeys(tables.left.texts) if not is_blank(text)]):
         raise InputError(

@@ -19,7 +19,7 @@ from pwim_keras.wording import counted, option, quoted
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """What it takes to write some rows of a table back: its columns, its ids, and a row by position."""
+    """For writing some rows of a table back: its columns, its ids, and a row by position."""
 
     table: Table
     id_column: int | None
@@ -131,7 +131,7 @@ class Sheet:
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """One table, which is then both `left` and `right`, or two. With no `fields`, rows are texts."""
+    """One table, as both `left` and `right`, or two. With no `fields`, rows are texts."""
 
     left: Sheet
     right: Sheet

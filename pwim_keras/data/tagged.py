@@ -1,4 +1,4 @@
-"""Lines of `record ⇥ record ⇥ label`, each record `COL name VAL value ...`, as two tables and id pairs."""
+"""Lines of `record ⇥ record ⇥ label`, each record `COL name VAL value ...`, as tables and ids."""
 
 import csv
 import io

@@ -9,7 +9,7 @@ _MARKS = ("left right", "ltable rtable", "l r", "a b", "1 2", "x y", "first seco
 
 
 def halves(columns: list[str]) -> tuple[dict[str, int], dict[str, int], bool]:
-    """Each side's columns by their names without the mark, and whether the marks say left and right."""
+    """Each side's columns by their unmarked names, and whether the marks say left and right."""
     options = [
         (
             _marked(columns, left, before),

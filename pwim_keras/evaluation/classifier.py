@@ -25,7 +25,7 @@ def fit_classifier(
 
 
 def tf_idf_categories(train: Examples, texts: Sequence[str]) -> list[str]:
-    """By words and character n-grams: a classifier's choice, or if none suits, the nearest example's."""
+    """By words and character n-grams: a classifier's choice, or else the nearest example's."""
     vectorizer = make_union(
         TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
         TfidfVectorizer(token_pattern=r"\w+|\S", ngram_range=(1, 2), sublinear_tf=True),

@@ -1,4 +1,4 @@
-"""A run whose scorer is built when it is first needed, so that it can be sent to another process."""
+"""A run whose scorer is built when first needed, so that it can be sent to another process."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

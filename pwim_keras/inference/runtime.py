@@ -22,8 +22,7 @@ def start(grow: bool = True) -> None:
     if _started_in != [os.getpid()]:
         raise PwimError(
             "TensorFlow cannot run in a process that was forked after it had started. Start "
-            "workers "
-            'afresh, as multiprocessing.get_context("spawn") and joblib do.'
+            'workers afresh, as multiprocessing.get_context("spawn") and joblib do.'
         )
 
 

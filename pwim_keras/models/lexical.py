@@ -3,6 +3,7 @@
 import keras
 from keras import KerasTensor, ops
 
+from pwim_keras.layers.extensions.centre import Centre
 from pwim_keras.layers.extensions.soft_alignment import SoftAlignment, unit
 from pwim_keras.layers.extensions.word_verdicts import WordVerdicts
 from pwim_keras.layers.sides import join_sides
@@ -56,7 +57,8 @@ class Lexical(WithWords):
             self.task.outputs, dtype="float32", name=self.named("lexical_path")
         )
         # The linear path starts as a regression. The network starts silent, and learns its errors.
-        logits = path(summary) + self.head(ops.concatenate([learned, summary - 0.4], -1), "zeros")
+        centred = Centre(name=self.named("centre"))(summary)
+        logits = path(centred) + self.head(ops.concatenate([learned, centred], -1), "zeros")
         return {
             "logits": logits,
             "aligned": alignment["aligned"],

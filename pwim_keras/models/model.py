@@ -129,7 +129,7 @@ class PWIM(keras.Model):
         return super().fit(x, *args, shuffle=shuffle, **kwargs)
 
     def with_inner_outputs(self) -> keras.Model:
-        """The same layers, giving the comparer's outputs, and `lm_loss` with its count of `words`."""
+        """The same layers, giving the comparer's outputs, `lm_loss` and its count of `words`."""
         return keras.Model(*self.__dict__["_inner"], name=f"{self.name}_inner")
 
     def get_config(self) -> dict[str, Any]:

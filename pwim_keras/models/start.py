@@ -79,14 +79,15 @@ def _linear_paths(model: "PWIM", train: Pairs) -> dict[str, np.ndarray]:
         return _first_edition_paths(summaries, targets)
     fitted: dict[str, np.ndarray] = {}
     for member in range(model.config.members):
-        name = "lexical_path" + (f"_{member + 1}" if member else "")
-        kernel, bias = fit_regression(summaries[:, member], targets, _LOOSENESS)
-        fitted |= {f"{name}/kernel": kernel, f"{name}/bias": bias}
+        suffix, mean = f"_{member + 1}" if member else "", summaries[:, member].mean(axis=0)
+        kernel, bias = fit_regression(summaries[:, member] - mean, targets, _LOOSENESS)
+        fitted |= {f"lexical_path{suffix}/kernel": kernel, f"lexical_path{suffix}/bias": bias}
+        fitted[f"centre{suffix}/mean"] = mean
     return fitted
 
 
 def _first_edition_paths(summaries: np.ndarray, targets: np.ndarray) -> dict[str, np.ndarray]:
-    """The mean of two regressions: on all of `Coverage`, and for `SoftCoverage`, on spelling alone."""
+    """The mean of two regressions: on `Coverage`, and for `SoftCoverage`, on spelling alone."""
     kernel, bias = fit_regression(summaries, targets)
     by_spelling = summaries.reshape(len(targets), 2, -1)[..., Coverage.SPELLING_BY_IDF]
     soft_kernel, soft_bias = fit_regression(by_spelling - TYPICAL, targets)

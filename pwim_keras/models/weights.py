@@ -10,7 +10,7 @@ from pwim_keras.layers.extensions.pretrained_words import PretrainedWords
 
 
 def named_weights(model: keras.Model) -> dict[str, keras.Variable]:
-    """By their paths, but within a foreign layer by position, since Keras numbers unnamed layers."""
+    """By their paths; within a foreign layer by position, since Keras numbers unnamed layers."""
     names: dict[int, str] = {}
     for stage in model.layers:
         for layer in getattr(stage, "layers", ()):

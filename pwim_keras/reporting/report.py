@@ -27,7 +27,7 @@ def write_report(
     predictions: Mapping[str, Predictions],
     explain: Callable[[str, str], Any],
 ) -> None:
-    """`predictions` are the `model`'s and any baselines', on `dev`. `explain` gives an `Explanation`."""
+    """`predictions` are the `model`'s and any baselines', on `dev`."""
     record, model = run.record, predictions["model"]
     names = system_names(record.task, record.metrics["dev"])
     rows = worst_rows(dev, model, _ERRORS)

@@ -33,7 +33,7 @@ def nearest(
     progress: Progress | None = None,
     workers: Workers | None = None,
 ) -> Candidates:
-    """For each text of `left`, in order, the `k` of `right` that share the most with it, best first."""
+    """For each text of `left`, in order, the `k` of `right` that share the most, best first."""
     progress, starts = progress or Quiet(), range(0, len(left), _ROWS_AT_ONCE)
     blocks = ((left.grams[at : at + _ROWS_AT_ONCE], k) for at in starts)
     # Filled in place, since joining the blocks would hold them twice.
@@ -51,7 +51,7 @@ def nearest(
 
 
 def across(left: Pool, right: Pool, k: int, progress: Progress, workers: Workers) -> Candidates:
-    """`nearest`, but if `right` has no more than `k` texts, all of them, however little they share."""
+    """`nearest`, but if `right` has at most `k` texts, all of them, however little they share."""
     found = nearest(left, right, k, progress, workers)
     if len(right) > k:
         return found

@@ -1,4 +1,4 @@
-"""A cheap first stage, learned from the network's own scores on a sample of the job's candidates."""
+"""A cheap first stage, learned from the network's scores on a sample of the job's candidates."""
 
 from collections.abc import Callable
 

@@ -17,7 +17,7 @@ _LOWERINGS = 4
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """Arrays with one entry a pair: positions in the `left` and the `right` table, and the `score`."""
+    """Arrays with one entry a pair: positions in the `left` and `right` table, and a `score`."""
 
     left: np.ndarray
     right: np.ndarray

@@ -64,7 +64,7 @@ class Pool:
         return Index(self.grams)
 
     def expand(self, places: np.ndarray, most: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Every row, or the first `most`, of each of these texts; and which of `places` it is of."""
+        """Every row, or the first `most`, of each of these texts; and its owner in `places`."""
         counts = np.minimum(self.copies[places], most or len(self.rows))
         owners = np.repeat(np.arange(len(places)), counts)
         steps = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]

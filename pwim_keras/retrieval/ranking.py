@@ -24,7 +24,7 @@ class Match(NamedTuple):
 def rank(
     setup: Setup, asked: Pool, offered: Pool, k: int, shortlist: int, threshold: float | None = None
 ) -> tuple[list[list[Match]], Candidates]:
-    """For each query, its best matches, none below `threshold`; and all the pairs that were found."""
+    """Each query's best matches, none below `threshold`; and all the pairs that were found."""
     require_counts(k=k, shortlist=shortlist)
     shortlist, record = max(shortlist, k), setup.loaded.record
     least = -np.inf if threshold is None else setup.threshold(threshold)

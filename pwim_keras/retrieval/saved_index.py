@@ -33,7 +33,9 @@ FORMAT, FILE = 1, "index.sqlite"
 _ROWS_AT_ONCE = 4096
 _SCHEMA = """
 CREATE TABLE about (json);
-CREATE TABLE rows (number INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, text, cells, grams, weights);
+CREATE TABLE rows (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, text, cells, grams, weights
+);
 CREATE TABLE states (number INTEGER PRIMARY KEY, data);
 """
 
@@ -43,7 +45,7 @@ def is_index(path: Any) -> bool:
 
 
 class SavedIndex:
-    """Candidates that are ready for `Matcher.rank` and `Matcher.link`. Get one from `Matcher.index`.
+    """Candidates that are ready for `Matcher.rank` and `Matcher.link`, from `Matcher.index`.
 
     It notices what other processes add and remove. A `Match.position` is a position in `ids`.
     """

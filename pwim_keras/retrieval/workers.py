@@ -67,7 +67,7 @@ def _work(function: Callable[[Any, Any], Any], token: str, reference: list[Any],
 
 @contextmanager
 def workers_at(address: str | None) -> Iterator[Workers]:
-    """This process for None, a new Ray on this machine for "local", else the cluster at `address`."""
+    """This process for None, a new Ray on this machine for "local", else that cluster."""
     if address is None:
         yield Workers()
         return

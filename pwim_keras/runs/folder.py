@@ -148,7 +148,7 @@ def write_start(path: Path, record: Record, vocabulary: Vocabulary) -> None:
     record.vocabulary_sha256 = hashlib.sha256(stored).hexdigest()
     write_record(path, record)
     atomic.write_text(path / VOCABULARY, stored.decode())
-    header = "# A copy of this run's settings, to give `pwim fit` as its config. The run reads run.json.\n"
+    header = "# A copy of this run's settings, for `pwim fit`. The run itself reads run.json.\n"
     atomic.write_text(path / CONFIG, header + record.config.to_toml())
 
 

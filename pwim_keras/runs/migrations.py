@@ -1,4 +1,4 @@
-"""What earlier formats stored, in the terms of the present one. Files are changed only by resuming."""
+"""What earlier formats stored, in the terms of the present one. Only resuming changes a file."""
 
 from typing import Any
 

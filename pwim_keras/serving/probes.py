@@ -38,7 +38,7 @@ def probe_requests(fields: Sequence[Field] = ()) -> list[Request]:
 
 
 def probe_columns(fields: int) -> list[list[str]]:
-    """The texts of `PAIRS`, moved along by one for each field: the left records', then the right's."""
+    """The texts of `PAIRS`, moved along by one for each field: left records, then right ones."""
     sides = map(list, zip(*PAIRS, ("N/A", "12.50"), strict=True))
     return [side[at:] + side[:at] for side in sides for at in range(fields)]
 

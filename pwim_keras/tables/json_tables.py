@@ -16,7 +16,8 @@ from pwim_keras.tables.table import ABSENT, Format, NumberedRow, Table, Tally
 from pwim_keras.wording import listed, quoted
 
 _START = re.compile(
-    r'\s*(\{\s*("([^"\\]|\\.)*+"\s*:|\})|\[\s*(\{|\[|\]\s*$|("([^"\\]|\\.)*+"|-?[\d.]+)\s*,\s*["\d]))'
+    r'\s*(\{\s*("([^"\\]|\\.)*+"\s*:|\})'
+    r'|\[\s*(\{|\[|\]\s*$|("([^"\\]|\\.)*+"|-?[\d.]+)\s*,\s*["\d]))'
 )
 # A comment, or the fence around a table that was pasted from a chat.
 _REMARK = re.compile(r"^(?://|#|```)[^\r\n]*", re.MULTILINE)

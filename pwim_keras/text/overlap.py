@@ -129,7 +129,7 @@ def _diagonally_before(grid: tf.Tensor) -> tf.Tensor:
 
 
 def _share_in_runs(table: Table, rows: tf.Tensor, m: tf.Tensor) -> tf.Tensor:
-    """The share of each word's letters that lie in a run which the other text has: `(batch, 2, m+n)`.
+    """The share of each word's letters in a run that the other text has: `(batch, 2, m + n)`.
 
     Runs pass over spaces and punctuation, so they join "PS-LX350H" to "PSLX350H", and a hashtag to
     the words that it was made of.

@@ -20,7 +20,7 @@ _BYTES_PER_TOKEN = 64
 
 
 class Tokens(NamedTuple):
-    """Ragged `tokens`, `(texts, None)`; the `fields` of all of them, end to end; each text's `cut`."""
+    """Ragged `tokens`, `(texts, None)`; their `fields`, end to end; and each text's `cut`."""
 
     tokens: tf.RaggedTensor
     fields: tf.Tensor

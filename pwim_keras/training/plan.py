@@ -70,8 +70,9 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job:
     if is_run and options.resume and (out / runs.RECORD).exists():
         stored = runs.read_record(out).config
     config = _config(request, stored, base)
-    is_chosen = "batch_size" in settings.chosen(request.preset, request.config, request.settings)
-    options = replace(options, grow_batch=is_run and not (is_chosen or stored or base))
+    if is_run and not (stored or base):
+        chosen = settings.chosen(request.preset, request.config, request.settings)
+        options = replace(options, grow_batch="batch_size" not in chosen)
     if is_run and is_chief():
         folder.check_free(out, options)
 

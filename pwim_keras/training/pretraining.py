@@ -17,7 +17,7 @@ _SHARE_KEPT = 0.25
 
 
 def pretrain(target: PWIM, texts: Sequence[str], progress: Progress) -> None:
-    """It runs on one device, in a model of its own that has a language model if `target` has none."""
+    """It runs on one device, in a copy of `target` that is sure to have a language model."""
     config, before = target.config.replace(lm_weight=1), get_arrays(target)
     model = PWIM(config, target.vocabulary, target.task)
     set_arrays(model, get_arrays(model) | before)

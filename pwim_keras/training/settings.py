@@ -30,7 +30,7 @@ def chosen(preset: str | None, given: Given, settings: Mapping[str, Any]) -> dic
 def continuing(
     stored: Config, preset: str | None, given: Given, settings: Mapping[str, Any]
 ) -> Config:
-    """What a command asks of a stored run or search. Defaults and presets may have changed since."""
+    """What a command asks of a stored run or search, whose defaults may have changed since."""
     if stored.edition == 1 and not isinstance(given, Config):
         return stored.updated(given, **settings)
     return stored.replace(**chosen(preset, given, settings))

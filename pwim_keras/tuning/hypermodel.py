@@ -82,7 +82,7 @@ class HyperModel(keras_tuner.HyperModel):
         callbacks: Sequence[keras.callbacks.Callback] = (),
         **_: Any,
     ) -> dict[str, float]:
-        """Train up to `epochs`, with `callbacks` as in `train`, and leave the best weights in `model`."""
+        """Train up to `epochs`, with `callbacks` as in `train`. `model` gets the best weights."""
         objective = self._trials.objective
 
         def name_objective(epoch: int, logs: dict[str, float]) -> None:

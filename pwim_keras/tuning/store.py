@@ -63,7 +63,7 @@ def ranked_results(search: Path, objective: str) -> list[Result]:
 
 
 def write_best(search: Path, best: Result, objective: str) -> None:
-    header = f"# Trial {best.path.name}, dev {objective} {best.score:.4f}. Give it to `pwim fit` as its config.\n"
+    header = f"# Trial {best.path.name}, dev {objective} {best.score:.4f}. For `pwim fit`.\n"
     atomic.write_text(search / BEST, header + best.config.to_toml())
 
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.tiny import TEST, start_pwim
+from tests.tiny import TEST, rows_of, start_pwim
 
 
 @pytest.fixture
@@ -13,11 +13,6 @@ def tickets(tmp_path):
         rows = ([f"{number:03}", text, "old"] for number, text in enumerate(texts))
         csv.writer(file).writerows([["id", "text", "score"], *rows])
     return tmp_path / "tickets.csv"
-
-
-def rows_of(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_dedupe_returns_every_row_and_a_new_threshold_needs_no_model(pwim, run_folder, tickets):

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pwim_keras.cli.main import COMMANDS
+from tests.tiny import start_pwim, wait_until
 
 
 def test_help_and_mistakes_are_answered_without_tensorflow(tmp_path):
@@ -64,6 +65,12 @@ def test_evaluate_prints_the_runs_own_figures_as_json(pwim, run_folder, matcher,
         ("fit --epochs many", "epochs is 'many'"),
         ("fit --out .", "not a run"),
         ("fit --train pairs.csv", "one class"),
+        ("fit --epochs 2 --epochs 3", "--epochs is given twice"),
+        ("fit --lexical --no-lexical", "contradict"),
+        ("fit --matches pairs.csv", "--matches needs --left"),
+        ("fit --examples pairs.csv --train pairs.csv", "do not go together"),
+        ("fit --import absent.py", "cannot import absent.py"),
+        ("sample .", "exists already"),
     ],
 )
 def test_wrong_input_gets_one_message_and_writes_nothing(
@@ -75,3 +82,16 @@ def test_wrong_input_gets_one_message_and_writes_nothing(
     assert (done.status, done.out) == (2, "")
     assert message in done.err.splitlines()[-1]
     assert [path.name for path in tmp_path.iterdir()] == ["pairs.csv"]
+
+
+@pytest.mark.slow
+def test_sigterm_leaves_no_partial_output(run_folder, tmp_path):
+    process = start_pwim(
+        "score", run_folder, "-", "--out", tmp_path / "out.csv", stdin=subprocess.PIPE
+    )
+    process.stdin.write("text_a,text_b\n" + "some text here,other text there\n" * 60_000)
+    process.stdin.flush()
+    wait_until(lambda: any(tmp_path.iterdir()), process)
+    process.terminate()
+    assert process.wait() == 1
+    assert list(tmp_path.iterdir()) == []

@@ -4,7 +4,8 @@ import tracemalloc
 import pytest
 
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.rows import open_rows, open_texts, read_unlabelled
+from pwim_keras.data.rows import open_rows, read_unlabelled
+from pwim_keras.data.sheets import read_sheets
 from pwim_keras.errors import InputError
 
 
@@ -40,9 +41,11 @@ def test_memory_does_not_grow_with_the_rows(save, line):
     assert peak(6000) < 1.3 * peak(1500)
 
 
+PLAIN = ReadOptions(offered=(), trained=())
+
+
 def texts(source, column=None, **options):
-    with open_texts(source, ReadOptions(**options), column) as opened:
-        return [text for batch in opened.batches(2) for text in batch.texts]
+    return read_sheets(source, None, ReadOptions(**options, trained=()), column).left.texts
 
 
 def test_plain_lines_are_not_split_at_their_commas(save):
@@ -73,10 +76,12 @@ def test_texts_are_reached_by_a_path_and_the_rows_stay_the_users_own():
 
 
 def test_messages_advise_only_the_options_that_the_caller_has(save, tickets):
-    with pytest.raises(InputError, match=r"Keep only one of 'Subject'"):
-        read_unlabelled(save([("Subject", "Body", "Open"), *tickets]))
+    with pytest.raises(InputError, match=r"unlabelled_column= from 'Subject'"):
+        read_unlabelled(save([("Subject", "Body", "Open"), *tickets]), PLAIN)
     with pytest.raises(InputError, match=r"Repair the quotes there\.$"):
-        read_unlabelled(save('text\n"It broke\nAgain\n'))
-    found, notes = read_unlabelled(save("Remarks\nCafé is closed today\n", encoding="cp1252"))
+        read_unlabelled(save('text\n"It broke\nAgain\n'), PLAIN)
+    found, notes = read_unlabelled(
+        save("Remarks\nCafé is closed today\n", encoding="cp1252"), PLAIN
+    )
     assert found == ["Remarks", "Café is closed today"]
     assert "=" not in "".join(notes[1:])

@@ -25,7 +25,12 @@ def test_words_have_their_aligned_partners_or_none(matcher):
         ("fails", 1),
     ]
     partners = [word.partner for word in matcher.explain("a b c d", "a").words_a]
-    assert set(partners) == {"a", None}
+    assert partners == ["a", None, None, None]
+
+
+def test_moved_and_misspelt_words_find_their_partners(matcher):
+    found = matcher.explain("password reset email never arrives", "emial never arives pasword")
+    assert [word.partner for word in found.words_b[1:]] == ["never", "arrives", "password"]
 
 
 @pytest.mark.parametrize(("a", "b"), [("", ""), ("one", ""), ("$x^$ <b>", "登录 失败")])
@@ -37,9 +42,10 @@ def test_any_pair_can_be_drawn(matcher, tmp_path, a, b):
 
 
 def test_neighbours_are_the_nearest_other_words_of_the_vocabulary(matcher):
-    known, scorer = matcher._run.vocabulary.words, matcher._scorer
+    known, scorer = matcher.model.vocabulary.words, matcher._loaded.scorer
     table = scorer.preprocessor.describe(tf.constant(["pasword", *known]))
-    vectors = scorer.network.words({name: table[name] for name in ("ngrams", "word_ids")}).numpy()
+    words = scorer.model.get_layer("words")
+    vectors = words({name: table[name] for name in ("ngrams", "word_ids")}).numpy()
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     found = matcher.neighbours(["Pasword", known[0]], k=3)
     for word, row, skipped in (("Pasword", 0, 0), (known[0], 1, 1)):

@@ -5,20 +5,26 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
-from pwim_keras.layers.extensions.coverage import Coverage
-from pwim_keras.layers.extensions.lexical_match import LexicalMatch
-from pwim_keras.layers.extensions.soft_coverage import TYPICAL, SoftCoverage
-from pwim_keras.layers.extensions.unmatched_words import UnmatchedWords
 
 from pwim_keras import layers
-from pwim_keras.layers import language_model
+from pwim_keras.layers import fast
 from pwim_keras.layers.extensions.common_words import CommonWords
 from pwim_keras.layers.extensions.word_disguise import WordDisguise
+from pwim_keras.layers.fast import softmax
+from pwim_keras.layers.first_edition.coverage import Coverage
+from pwim_keras.layers.first_edition.lexical_match import LexicalMatch
+from pwim_keras.layers.first_edition.soft_coverage import TYPICAL, SoftCoverage
+from pwim_keras.layers.first_edition.unmatched_words import UnmatchedWords
 from tests.layers import slow
 
 M, N = np.array([5, 1, 3, 7]), np.array([2, 6, 3, 5])
 REAL_A, REAL_B = np.arange(7) < M[:, None], np.arange(6) < N[:, None]
 REAL = REAL_A[:, :, None] & REAL_B[:, None, :]
+
+
+@pytest.fixture(autouse=True, params=["fast", "keras.ops"])
+def _either_path(request, monkeypatch):
+    monkeypatch.setattr(fast, "available", lambda: request.param == "fast")
 
 
 def noise(*shape, seed=0):
@@ -182,7 +188,7 @@ def test_conv_net_ignores_a_swap_only_if_symmetric(symmetric):
 
 
 def test_language_model_loss_follows_the_equations(monkeypatch):
-    monkeypatch.setattr(language_model, "_LOGITS_AT_ONCE", 30)  # several chunks
+    monkeypatch.setattr(softmax, "_LOGITS_AT_ONCE", 30)  # several chunks
     x, ids = noise(4, 7, 5), np.random.default_rng(0).integers(1, 9, (4, 7))
     layer = layers.LanguageModelLoss(words=4, units=3, dim=2)
     losses, expected = randomised(layer, x, ids, REAL_A), np.zeros(2)
@@ -198,12 +204,12 @@ def test_language_model_loss_follows_the_equations(monkeypatch):
 
 
 def test_chunked_softmax_has_the_gradient_of_the_plain_one(monkeypatch):
-    monkeypatch.setattr(language_model, "_LOGITS_AT_ONCE", 30)
+    monkeypatch.setattr(softmax, "_LOGITS_AT_ONCE", 30)
     inputs = [tf.constant(noise(*shape)) for shape in ((11, 3), (3, 7), (7,))]
     targets = tf.range(11) % 7
     with tf.GradientTape(persistent=True) as tape:
         tape.watch(inputs)
-        chunked = 3 * language_model._summed_cross_entropy(*inputs, targets)
+        chunked = 3 * softmax._summed_cross_entropy(*inputs, targets)
         logits = inputs[0] @ inputs[1] + inputs[2]
         plain = 3 * tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
     for ours, theirs in zip(

@@ -5,24 +5,25 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
-from pwim_keras.training.losses import LOSSES, cross_entropy, hinge, smoothed
 
 from pwim_keras import Config
 from pwim_keras.config import preset_names
 from pwim_keras.data.task import Task
 from pwim_keras.inference.scorer import Scorer
-from pwim_keras.models.model import build_network
+from pwim_keras.models.gradients import lm_gradient_ratio
+from pwim_keras.models.losses import LOSSES, cross_entropy, hinge, smoothed
+from pwim_keras.models.model import PWIM
+from pwim_keras.models.weights import get_arrays, set_arrays
 from pwim_keras.text.counting import build_vocabulary, count_texts
-from pwim_keras.text.preprocessor import Preprocessor
-from pwim_keras.training import learner
-from tests.tiny import TEST, TINY
+from pwim_keras.training.optimizers import build_optimizer
+from tests.tiny import TEST, TINY, with_random_weights
 
 A, B = ["a cat sat", "a dog ran", "", "a cat"], ["the cat sat", "it is raining", "a", "no"]
 TARGETS = np.eye(2, dtype=np.float32)[[1, 0, 0, 0]]
 
 
 def vocabulary_for(config):
-    return build_vocabulary(count_texts(A + B, config.max_tokens), config)
+    return build_vocabulary(count_texts(A + B, config), config)
 
 
 def inputs_for(model, preprocessor, a, b):
@@ -30,13 +31,18 @@ def inputs_for(model, preprocessor, a, b):
     return {name: inputs[name] for name in model.input}
 
 
-@pytest.mark.parametrize("name", preset_names())
+# Of the paper's presets, those that differ in more than a number.
+PRESETS = [name for name in preset_names() if "bigram" not in name and "trigram" not in name]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PRESETS)
 def test_every_preset_learns_and_its_weights_give_a_fresh_model_the_same_logits(name):
     keras.utils.set_random_seed(0)
     config = Config.load(name)
     vocabulary = vocabulary_for(config)
-    network = build_network(config, vocabulary, Task(), training=True)
-    model, preprocessor = network.model, Preprocessor(config, vocabulary)
+    whole = PWIM(config, vocabulary, Task())
+    model, preprocessor = whole.with_inner_outputs(), whole.preprocessor
     inputs = inputs_for(model, preprocessor, A, B)
     with tf.GradientTape() as tape:
         outputs = model(inputs)
@@ -51,16 +57,16 @@ def test_every_preset_learns_and_its_weights_give_a_fresh_model_the_same_logits(
     logits = model(inputs)["logits"]
     assert tf.reduce_mean(LOSSES[config.loss](TARGETS, logits)) < loss
 
-    assert len(network.get_weights()) == len(model.weights)  # no two share a name
-    fresh = build_network(config, vocabulary, Task())
-    fresh.set_weights(network.get_weights())
-    assert_allclose(fresh.model(inputs_for(fresh.model, preprocessor, A, B))["logits"], logits)
+    assert len(get_arrays(whole)) == len(model.weights)  # no two share a name
+    fresh = PWIM(config, vocabulary, Task())
+    set_arrays(fresh, get_arrays(whole))
+    assert_allclose(fresh(inputs), tf.nn.softmax(logits), rtol=1e-6)
 
 
 def test_paper_presets_have_the_papers_sizes():
     def size(name):
         config = Config.load(name)
-        model = build_network(config, vocabulary_for(config), Task()).model
+        model = PWIM(config, vocabulary_for(config), Task())
         return sum(np.prod(weight.shape) for weight in model.trainable_weights)
 
     maps = [13, 128, 164, 192, 192, 128]
@@ -74,17 +80,20 @@ def test_paper_presets_have_the_papers_sizes():
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"encoder": "c2w", "ordered": True, "members": 2}, {"encoder": "word", "lexical": False}],
+    [
+        {},
+        {"edition": 1},
+        {"encoder": "c2w", "ordered": True, "members": 2},
+        {"encoder": "word", "lexical": False},
+    ],
 )
 def test_the_chunked_scorer_equals_the_training_model_on_each_pair_alone(settings):
     config = TINY.replace(**settings)
-    scorer = Scorer(config, vocabulary_for(config), Task())
-    random, weights = np.random.default_rng(0), scorer.network.get_weights()
-    scorer.network.set_weights({k: random.normal(size=w.shape) / 3 for k, w in weights.items()})
+    scorer = Scorer(with_random_weights(PWIM(config, vocabulary_for(config), Task())))
     a = ["", "ha " * 24, "same words", *TEST.text_a * 3]
     b = ["", "ha " * 17, "same words", *TEST.text_b, *TEST.text_a[::-1], *TEST.text_b[::-1]]
     logits = scorer.score_pairs(tf.constant(a), tf.constant(b))["logits"].numpy()
-    model = scorer.network.model
+    model = scorer.model.with_inner_outputs()
     for row in (0, 1, 2, 3, 90, 182):
         alone = model(inputs_for(model, scorer.preprocessor, [a[row]], [b[row]]))["logits"]
         assert_allclose(logits[row], alone[0], atol=1e-5)
@@ -104,8 +113,8 @@ def test_losses_worked_by_hand():
 def test_words_start_far_enough_apart_to_learn_from(name):
     keras.utils.set_random_seed(0)
     config = Config.load(name)
-    vocabulary = build_vocabulary(count_texts(TEST.text_a, config.max_tokens), config)
-    scorer = Scorer(config, vocabulary, Task())
+    vocabulary = build_vocabulary(count_texts(TEST.text_a, config), config)
+    scorer = Scorer.new(config, vocabulary, Task())
     vectors = scorer.word_vectors(scorer.preprocessor.describe(tf.constant(vocabulary.words)))
     directions = tf.math.l2_normalize(vectors, axis=1).numpy()
     assert np.mean(directions @ directions.T) < 0.3
@@ -114,10 +123,16 @@ def test_words_start_far_enough_apart_to_learn_from(name):
 
 def test_rmsprop_takes_pytorchs_first_step_however_small_the_gradient():
     weights = keras.Variable(np.zeros(2, np.float32))
-    optimizer = learner._optimizer(Config.load("paper-cnn-unigram"), 1, 1, [weights])
+    optimizer = build_optimizer(Config.load("paper-cnn-unigram"), 1, 1, [weights])
     optimizer.apply([tf.constant([1.0, 1e-5])], [weights])
     assert_allclose(weights.numpy(), -1e-4 / np.sqrt(1 - 0.99), rtol=1e-3)
 
 
 def test_smoothing_keeps_a_label_whole_and_an_absent_pair_absent():
     assert_allclose(smoothed(tf.constant([[1.0, 0], [0, 0]]), 0.2), [[0.9, 0.1], [0, 0]])
+
+
+@pytest.mark.slow
+def test_the_language_model_of_the_papers_presets_dominates_the_word_encoders_gradient():
+    model = PWIM.for_pairs(TEST, Config.load("paper-lm-c2w-unigram"))
+    assert lm_gradient_ratio(model, TEST.take(range(8))) > 1

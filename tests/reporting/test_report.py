@@ -20,7 +20,7 @@ def page(run_folder, matcher, tmp_path_factory):
     dev = replace(DEV, text_a=[HOSTILE, *DEV.text_a[1:]], text_b=[HOSTILE, *DEV.text_b[1:]])
     predictions = matcher.predict(dev.text_a, dev.text_b)
     dev = replace(dev, labels=np.append(1 - predictions.label[0], predictions.label[1:]))
-    write_report(run, dev, {"model": predictions, "lexical": predictions}, matcher._scorer.align)
+    write_report(run, dev, {"model": predictions, "lexical": predictions}, matcher.explain)
     return run.path / runs.REPORT
 
 
@@ -39,12 +39,13 @@ def test_texts_and_label_names_stay_text(page, run_folder, matcher, tmp_path):
     run = replace(runs.open_run(run_folder), path=tmp_path)
     run.record.task = Task(classes=("[a](b) | *c*", "<i>\n# d"))
     predictions = matcher.predict(DEV.text_a, DEV.text_b)
-    write_report(run, DEV, {"model": predictions}, matcher._scorer.align)
+    write_report(run, DEV, {"model": predictions}, matcher.explain)
     card = MarkdownIt().enable("table").render((tmp_path / runs.CARD).read_text("utf-8"))
     assert "<td>binary: [a](b) | *c*, &lt;i&gt; # d</td>" in card
 
 
 @pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs Chromium and its driver")
+@pytest.mark.slow
 def test_chromium_shows_the_page_whole_and_runs_nothing(page):
     from selenium import webdriver
 

@@ -3,12 +3,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pwim_keras import InputError, runs
-from pwim_keras.progress import Progress
+from pwim_keras import InputError
+from pwim_keras.progress import Quiet
 from pwim_keras.retrieval import grouping, index
-from pwim_keras.retrieval.pair_scores import PairScorer
+from pwim_keras.retrieval.candidates import within
+from pwim_keras.retrieval.pool import Pool
 from pwim_keras.retrieval.stars import star_clusters
-from tests.tiny import TEST
+from pwim_keras.retrieval.workers import Workers
+from tests.tiny import TEST, TRAIN
 
 
 def stars(links, count, threshold=0.5):
@@ -18,6 +20,11 @@ def stars(links, count, threshold=0.5):
 
 def random_words(random, count):
     return ["".join(random.choice(list("abcdefghijklmnop"), 6)) for _ in range(count)]
+
+
+def candidate_rows(texts, k):
+    pool = Pool(texts)
+    return np.sort(pool.first_rows[within(pool, k, Quiet(), Workers()).pairs], axis=0)
 
 
 def test_a_chain_of_links_does_not_become_one_cluster():
@@ -50,12 +57,12 @@ def test_members_have_their_best_representative_and_representatives_do_not_match
 
 
 def test_candidates_find_misspelt_and_unspaced_copies_without_listing_all_pairs(monkeypatch):
-    monkeypatch.setattr(index, "_VISITS", 50)
+    monkeypatch.setattr(index, "_VISITS", np.array([50, 50]))
     random = np.random.default_rng(0)
     texts = [f"the {' '.join(random_words(random, 5))}" for _ in range(200)]
     texts += ["".join(map(chr, random.integers(0x4E00, 0x4F00, 12))) for _ in range(100)]
     copies = [f"{text[:7]}{text[8:]} https://t.co/{n}" for n, text in enumerate(texts)]
-    pairs = grouping.candidate_pairs([*texts, *copies], 2, Progress())
+    pairs = candidate_rows([*texts, *copies], 2)
     assert {(n, n + 300) for n in range(300)} <= set(zip(*pairs.tolist(), strict=True))
     assert pairs.shape[1] < 600 * 4
 
@@ -65,7 +72,7 @@ def test_a_group_far_larger_than_the_shortlist_stays_together():
     message = "win a brand new phone today just follow and share this post"
     texts = [f"{message} {word}" for word in random_words(random, 400)]
     texts += [" ".join(random_words(random, 8)) for _ in range(4000)]
-    pairs = grouping.candidate_pairs(texts, 5, Progress())
+    pairs = candidate_rows(texts, 5)
     centres, _ = star_clusters(pairs, (pairs < 400).all(axis=0).astype("f4"), 0.5, np.ones(4400))
     assert np.bincount(centres).max() >= 360
 
@@ -97,13 +104,18 @@ def test_a_threshold_off_the_scale_is_refused(matcher, threshold):
         matcher.dedupe(["a", "b"], threshold)
 
 
-def test_with_ordered_texts_a_duplicate_has_to_match_both_ways(run_folder):
-    class Lopsided(PairScorer):
-        def scores(self, texts, request, most, find):
-            pairs = find()
-            return pairs, np.where(pairs[0] < pairs[1], 0.9, 0.1).astype("f4")
+def test_clusters_do_not_depend_on_the_order_of_the_rows(matcher):
+    texts = [*TRAIN.text_a, *TRAIN.text_b, *TRAIN.text_a[:20]]
 
-    run = runs.open_run(run_folder)
-    run.record.config = run.record.config.replace(ordered=True)
-    assert grouping.dedupe(Lopsided(run, None), ["a", "b"], 0.5, 5).size.tolist() == [1, 1]
-    assert grouping.dedupe(Lopsided(run, None), ["a", "b"], 0.1, 5).size.tolist() == [2, 2]
+    def clusters(rows):
+        found = matcher.dedupe(rows, shortlist=5)
+        return {text: rows[at] for text, at in zip(rows, found.representative, strict=True)}
+
+    assert clusters(texts) == clusters(np.random.default_rng(0).permutation(texts).tolist())
+    assert len(set(clusters(texts).values())) < 280
+
+
+def test_with_ordered_texts_a_duplicate_has_to_match_both_ways(scripted):
+    setup, pool = scripted(lambda a, b: 0.9 if a < b else 0.1, ordered=True), Pool(["a", "b"])
+    assert grouping.dedupe(setup, pool, 0.5, 5).size.tolist() == [1, 1]
+    assert grouping.dedupe(setup, pool, 0.1, 5).size.tolist() == [2, 2]

@@ -6,47 +6,51 @@ import pytest
 
 from pwim_keras import InputError, runs
 from pwim_keras.data.task import Task
-from pwim_keras.inference import encoded_texts
-from pwim_keras.progress import Progress
+from pwim_keras.inference.loaded import Loaded
+from pwim_keras.progress import Quiet
 from pwim_keras.retrieval import pair_scores
-from pwim_keras.retrieval.pair_scores import PairScorer
+from pwim_keras.retrieval.pair_scores import Setup
+from pwim_keras.retrieval.pool import Pool
 from tests.tiny import TEST
 
 TEXTS = [*TEST.text_a[:11], "\u200b", "long " * 40]
 PAIRS = np.stack(np.triu_indices(len(TEXTS), 1))
 
 
-class Impatient(Progress):
+class Impatient(Quiet):
     def advance(self, stage, done, total):
-        if stage == "Scoring pairs" and done >= 40:
+        if done >= 40:
             raise KeyboardInterrupt
 
 
+def scores(setup, texts=TEXTS):
+    pool = Pool(texts)
+    with setup.scoring(pool, pool) as scorer:
+        return scorer.scores(pool.of_row[PAIRS])
+
+
+def test_scores_in_blocks_are_the_matchers(matcher, monkeypatch):
+    monkeypatch.setattr(pair_scores, "_PAIRS_AT_ONCE", 20)
+    expected = matcher.predict(*([TEXTS[row] for row in side] for side in PAIRS)).score
+    np.testing.assert_allclose(scores(Setup(matcher._loaded, Quiet())), expected, atol=1e-5)
+
+
 def test_an_interrupted_job_scores_only_the_rest_and_a_finished_one_nothing(
-    matcher, run_folder, tmp_path, monkeypatch
+    scripted, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(pair_scores, "_PAIRS_AT_ONCE", 20)
-    monkeypatch.setattr(encoded_texts, "_TEXTS_AT_ONCE", 5)
-    scored, logits = [], encoded_texts.EncodedTexts.logits
-    monkeypatch.setattr(
-        encoded_texts.EncodedTexts,
-        "logits",
-        lambda self, pairs: scored.append(pairs.shape[1]) or logits(self, pairs),
-    )
-    scorer = PairScorer(runs.open_run(run_folder), lambda: matcher._scorer, tmp_path / "kept")
+    setup = replace(scripted(lambda a, b: len(a) / (len(a) + len(b))), store=tmp_path / "kept")
     with pytest.raises(KeyboardInterrupt):
-        replace(scorer, progress=Impatient()).scores(TEXTS, "", 78, lambda: PAIRS)
-    _, scores = scorer.scores(TEXTS, "", 78, find=None)
-    assert scored == [20, 20, 20, 18]
-    expected = matcher.score(*([TEXTS[row] for row in side] for side in PAIRS))
-    np.testing.assert_allclose(scores, expected, atol=1e-5)
-    finished = replace(scorer, scorer=None)
-    np.testing.assert_array_equal(finished.scores(TEXTS, "", 78, find=None)[1], scores)
-
-    run = scorer.run
-    retrained = replace(run, weights={name: 2 * array for name, array in run.weights.items()})
-    for changed, texts in ((finished, TEXTS[::-1]), (replace(finished, run=retrained), TEXTS)):
-        assert not len(changed.scores(texts, "", 0, lambda: PAIRS[:, :0])[1])
+        scores(replace(setup, progress=Impatient()))
+    expected = [len(TEXTS[a]) / len(TEXTS[a] + TEXTS[b]) for a, b in PAIRS.T]
+    for _ in range(2):
+        np.testing.assert_allclose(scores(setup), expected, atol=1e-6)
+        assert setup.loaded.scored == [20, 20, 20, 18]
+    scores(setup, ["another text", *TEXTS[1:]])
+    assert sum(setup.loaded.scored) == 2 * 78
+    setup.loaded.run.weights["output/bias"] += 1
+    scores(setup)
+    assert sum(setup.loaded.scored) == 3 * 78
 
 
 def test_a_file_that_is_not_a_store_of_scores_is_left_alone(matcher, tmp_path):
@@ -56,7 +60,7 @@ def test_a_file_that_is_not_a_store_of_scores_is_left_alone(matcher, tmp_path):
     database.close()
     for path in list(tmp_path.iterdir()):
         before = path.read_bytes()
-        with pytest.raises(InputError, match="--scores"):
+        with pytest.raises(InputError, match="scores="):
             matcher.dedupe(["a", "b"], scores=path)
         assert path.read_bytes() == before
 
@@ -65,4 +69,4 @@ def test_a_run_of_classes_is_refused(run_folder):
     run = runs.open_run(run_folder)
     run.record.task = Task("classes", ("a", "b", "c"))
     with pytest.raises(InputError, match="predicts classes"):
-        PairScorer(run, None)
+        Setup(Loaded(run))

@@ -17,3 +17,9 @@ def test_many_candidates_are_shortlisted_for_each_query(matcher):
     queries = [TEST.text_b[7] + "!", "", "ꙮꙮꙮ", TEST.text_b[30]]
     found = matcher.rank_many(queries, TEST.text_b, k=1, shortlist=1)
     assert [[m.text for m in each] for each in found] == [[TEST.text_b[7]], [], [], [queries[3]]]
+
+
+def test_a_query_that_nothing_matches_gets_none_of_these(matcher):
+    candidates = TEST.text_b[:20]
+    assert matcher.rank("雨が降る", candidates, abstain=True) == []
+    assert [m.position for m in matcher.rank(candidates[4], candidates, 1, abstain=True)] == [4]

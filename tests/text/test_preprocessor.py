@@ -1,3 +1,6 @@
+import json
+
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -15,7 +18,7 @@ TEXTS = ["héllo hi the", "héllo hi cat the", "the the dog"]
 
 def describe(words, **settings):
     config = TINY.replace(**settings)
-    vocabulary = build_vocabulary(count_texts(TEXTS, 24), config)
+    vocabulary = build_vocabulary(count_texts(TEXTS, config), config)
     table = Preprocessor(config, vocabulary).describe(tf.constant(words))
     return vocabulary, {name: values.numpy() for name, values in table.items()}
 
@@ -40,7 +43,7 @@ def test_words_are_cut_into_ngrams_between_two_marks(settings, expected):
 
 
 def test_vocabulary_counts_distinct_texts_and_orders_ties_by_spelling():
-    vocabulary = build_vocabulary(count_texts(TEXTS * 2, 24), TINY)
+    vocabulary = build_vocabulary(count_texts(TEXTS * 2, TINY), TINY)
     assert vocabulary.words == ("the", "hi", "héllo", "cat", "dog")
     assert (vocabulary.word_topics, vocabulary.topics) == ((3, 2, 2, 1, 1), 3)
 
@@ -51,17 +54,25 @@ def test_unseen_words_and_characters_keep_ids_of_their_own():
     assert table["word_ids"].min() > len(vocabulary.words)
 
 
-def test_spelling_is_the_cosine_of_shared_trigrams_and_facts_mark_rare_words_and_numbers():
-    _, table = describe(["walking", "talking", "the", "4th"])
+def test_spelling_is_the_cosine_of_shared_trigrams_and_rare_words_and_numbers_are_marked():
+    _, table = describe(["walking", "talking", "the", "4th"], edition=1)
     assert_allclose(table["spelling"] @ table["spelling"][0], [1, 5 / 7, 0, 0], atol=1e-6)
-    assert table["facts"][0, 0] > table["facts"][2, 0]
-    assert table["facts"][:, 1].tolist() == [0, 0, 0, 1]
+    assert table["idf_and_digit"][0, 0] > table["idf_and_digit"][2, 0]
+    assert table["idf_and_digit"][:, 1].tolist() == [0, 0, 0, 1]
+
+
+def test_a_saved_preprocessor_gives_the_same_inputs():
+    layer = Preprocessor(TINY, describe(["a"])[0])
+    stored = json.dumps(keras.saving.serialize_keras_object(layer))
+    loaded, texts = keras.saving.deserialize_keras_object(json.loads(stored)), tf.constant(TEXTS)
+    for name, tensor in layer(texts, texts[::-1]).items():
+        assert_allclose(loaded(texts, texts[::-1])[name], tensor)
 
 
 @pytest.mark.parametrize("header", ["", "4 2\n"], ids=["GloVe", "fastText"])
 def test_vectors_are_matched_to_normalised_words_and_the_first_wins(header, tmp_path):
     (tmp_path / "v.txt").write_text(f"{header}Cat 1 2 \ncat 3 4\n. . . 0 0\nowl 5 6\n")
-    vectors = read_word_vectors(tmp_path / "v.txt", frozenset(["cat", "dog"]))
+    vectors = read_word_vectors(tmp_path / "v.txt", frozenset(["cat", "dog"]), 2)
     assert {word: list(row) for word, row in vectors.known.items()} == {"cat": [1, 2]}
     assert {word: list(row) for word, row in vectors.others.items()} == {"owl": [5, 6]}
 
@@ -70,4 +81,4 @@ def test_vectors_are_matched_to_normalised_words_and_the_first_wins(header, tmp_
 def test_a_bad_vector_is_refused_with_its_line(bad, tmp_path):
     (tmp_path / "v.txt").write_text(f"cat 1 2\n{bad}\n")
     with pytest.raises(InputError, match="line 2"):
-        read_word_vectors(tmp_path / "v.txt", frozenset(["cat"]))
+        read_word_vectors(tmp_path / "v.txt", frozenset(["cat"]), 2)

@@ -9,7 +9,7 @@ from pwim_keras.text.tokenizer import Tokenizer
 def split(text, max_tokens=96):
     tokenizer = Tokenizer(max_tokens)
     tensor = tf.constant([text]) if isinstance(text, bytes) else tokenizer.to_tensor([text])
-    tokens, cut = tokenizer(tensor)
+    tokens, _, cut = tokenizer(tensor)
     return [token.decode() for token in tokens.to_list()[0]], bool(cut[0])
 
 
@@ -53,3 +53,13 @@ def test_any_input_gives_valid_tokens_without_spaces_or_controls(text):
     for token in split(text)[0]:
         assert token.split() == [token]
         assert min(token) > " "
+
+
+def test_one_long_field_does_not_push_out_the_others():
+    tokenizer = Tokenizer(8, fields=3)
+    record = "\x1f".join(["Sony PS-LX350H", "word " * 5000, "$99.50"])
+    tokens, fields, cut = tokenizer(tokenizer.to_tensor([record, "plain text"]))
+    first = [b"sony", b"ps", b"lx350h", b"word", b"word", b"word", b"$", b"99.50"]
+    assert tokens.to_list() == [first, [b"plain", b"text"]]
+    assert fields.numpy().tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 0, 0]
+    assert cut.numpy().tolist() == [True, False]

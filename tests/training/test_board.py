@@ -6,7 +6,6 @@ from urllib.request import urlopen
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 
 import pytest
-from pwim_keras.training.observers import StepReport
 from tensorboard import plugin_util, program
 from tensorboard.backend import application
 from tensorboard.backend.event_processing import data_provider, plugin_event_multiplexer
@@ -14,8 +13,7 @@ from tensorboard.backend.event_processing import data_provider, plugin_event_mul
 from pwim_keras import runs
 from pwim_keras.reporting.report import literal
 from pwim_keras.training.board import Board
-from pwim_keras.training.job import Data, Options, plan_job
-from tests.tiny import DEV, TINY, TRAIN
+from tests.tiny import TINY, job_for
 
 
 class Quiet(WSGIRequestHandler):
@@ -51,11 +49,14 @@ def fetch(run_folder):
 def test_scalars_are_those_of_the_run(fetch, run_folder):
     history = runs.read_record(run_folder).history
     points = fetch("scalars/scalars", tag="dev/max_f1")
-    assert [step for _, step, _ in points] == [0, 10, 20, 30]
+    assert [step for _, step, _ in points] == [0, 11, 22, 33]
     assert [value for *_, value in points] == pytest.approx([e["dev"]["max_f1"] for e in history])
     for name in ("pair_loss", "lm_forward_loss", "lm_backward_loss"):
         last = fetch("scalars/scalars", tag=f"train/{name}")[-1][2]
         assert last == pytest.approx(history[-1]["losses"][name], rel=0.1)
+    assert all(
+        value > 0 for *_, value in fetch("scalars/scalars", tag="train/lm_gradient_ratio")[1:]
+    )
     assert {"train/learning_rate", "train/pairs_per_second"} < set(
         fetch("scalars/tags")["tensorboard"]
     )
@@ -78,11 +79,10 @@ def test_the_projector_has_a_vector_for_each_label(fetch, matcher):
     )
 
 
-def test_profiling_writes_a_trace(run_folder, tmp_path):
-    job = plan_job(TINY, Data(TRAIN, DEV), tmp_path, Options(profile=True))
-    board = Board(job, runs.open_run(run_folder).vocabulary)
+def test_profiling_writes_a_trace(matcher, tmp_path):
+    board = Board(job_for(tmp_path, TINY, profile=True), matcher._loaded.scorer, 5)
     for step in range(1, 6):  # a run that ends before the trace would have
-        board.step(StepReport(step, 5, 1, pairs=16, seconds=0.1, figures={"pair_loss": 1.0}))
+        board.step(step, 16, 0.1, {"pair_loss": 1.0})
     board.close()
     assert list(tmp_path.glob("tensorboard/plugins/profile/*/*.xplane.pb"))
 

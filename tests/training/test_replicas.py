@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from pwim_keras import InputError
-from pwim_keras.text.counting import build_vocabulary, count_texts
-from pwim_keras.text.preprocessor import Preprocessor
+from pwim_keras.models.survey import survey_text
+from pwim_keras.models.weights import get_arrays
 from pwim_keras.training.batches import Batches
 from pwim_keras.training.cluster import Cluster
 from pwim_keras.training.learner import Learner
@@ -14,23 +14,23 @@ PAIRS = TRAIN.take(range(11))
 
 
 def train_on(devices, config):
-    counts = count_texts(PAIRS.text_a + PAIRS.text_b, config.max_tokens)
-    vocabulary, strategy = build_vocabulary(counts, config), Cluster(devices).strategy
+    config, strategy = config.replace(batch_size=5), Cluster(devices).strategy
     assert strategy.num_replicas_in_sync == len(devices)
-    learner = Learner(config, vocabulary, PAIRS.task, strategy, total_steps=9)
-    first = learner.network.get_weights()
-    batches = Batches(PAIRS, counts.lengths.reshape(2, -1), size=5, seed=0)
-    stream = batches.distribute(strategy, Preprocessor(config, vocabulary), first=0, epochs=3)
+    learner = Learner(config, survey_text(config, PAIRS).vocabulary, PAIRS.task, strategy, 9)
+    first, batches = get_arrays(learner.model), Batches(lambda _: PAIRS, {}, config)
+    stream = batches.distribute(strategy, learner.model.preprocessor, first=0, epochs=3)
     figures = [learner.step(stream) for _ in range(9)]
-    assert largest_difference(first, learner.network.get_weights()) > 1e-3
-    return learner.network, figures
+    assert largest_difference(first, get_arrays(learner.model)) > 1e-3
+    return learner.model, figures
 
 
+@pytest.mark.slow
 def test_two_replicas_learn_what_one_does(record_property):
     config = TINY.replace(dropout=0, word_dropout=0, word_disguise=0, lm_weight=1, clip_norm=0.1)
+    config = config.replace(contrast=0)  # its rivals are those of one replica
     one, figures = train_on(["cpu"], config)
     two, mirrored_figures = train_on(["cpu:0", "cpu:1"], config)
-    difference = largest_difference(one.get_weights(), two.get_weights())
+    difference = largest_difference(get_arrays(one), get_arrays(two))
     record_property("difference", difference)
     assert difference < 1e-5
     assert {"pair_loss", "lm_forward_loss", "lm_backward_loss"} < set(figures[0])
@@ -46,21 +46,22 @@ def test_two_replicas_learn_what_one_does(record_property):
     ],
     ids=["bfloat16", "float16"],
 )
+@pytest.mark.slow
 def test_mixed_precision_trains_with_a_float32_cube(config, devices):
     network, figures = train_on(devices, config)
     assert all(np.isfinite(step["pair_loss"]) for step in figures)
-    layer = network.comparer.get_layer
+    layer = network.get_layer("comparer").get_layer
     assert layer("conv_net").compute_dtype == config.mixed_precision
-    assert layer("interaction").compute_dtype == layer("output").compute_dtype == "float32"
+    cube = layer("alignment" if config.lexical else "interaction")
+    assert cube.compute_dtype == layer("output").compute_dtype == "float32"
 
 
 def test_an_epoch_holds_each_pair_once_and_any_step_can_be_resumed():
-    lengths = np.random.default_rng(0).integers(1, 30, (2, len(TRAIN)))
-    batches = Batches(TRAIN, lengths, size=16, seed=3)
+    batches = Batches(lambda _: TRAIN, {}, TINY)
     steps = [batches.at(step).tolist() for step in range(20)]
     assert sorted(np.concatenate(steps[:10])) == list(range(len(TRAIN)))
     assert steps[:10] != steps[10:]
-    resumed = Batches(TRAIN, lengths, size=16, seed=3)
+    resumed = Batches(lambda _: TRAIN, {}, TINY)
     assert [resumed.at(step).tolist() for step in range(13, 20)] == steps[13:]
 
 

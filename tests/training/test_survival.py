@@ -3,23 +3,23 @@ import shutil
 import signal
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pytest
-from pwim_keras.training.observers import Observer
+import tensorflow as tf
 
 import pwim_keras
 from pwim_keras import InputError, PwimError, runs
-from pwim_keras.training import folder
-from pwim_keras.training.checkpoint import Progress, read_checkpoint
+from pwim_keras.progress import Quiet
+from pwim_keras.training.checkpoint import Place, read_checkpoint
 from pwim_keras.training.interruption import Interrupted
-from pwim_keras.training.job import Data, Options, plan_job
 from pwim_keras.training.learner import Learner
 from pwim_keras.training.run import run_job
-from tests.tiny import BARE, DEV, TINY, TRAIN, largest_difference, start_pwim, wait_until
+from tests.tiny import BARE, DEV, TINY, TRAIN, job_for, largest_difference, start_pwim, wait_until
 
 
-def job_for(out, config=BARE, **options):
-    return plan_job(config, Data(TRAIN, DEV), out, Options(tensorboard=False, **options))
+def after_third_step(action):
+    return [keras.callbacks.LambdaCallback(on_train_batch_end=lambda at, _: at == 2 and action())]
 
 
 def saved_step(out):
@@ -30,6 +30,7 @@ def without_times(history):
     return [{**entry, "seconds": None} for entry in history]
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_end(run_folder, files, pwim, tmp_path):
     out = tmp_path / "run"
     command = ["fit", *files.data_flags, "--config", files.tiny, "--out", out, "--no-tensorboard"]
@@ -52,15 +53,15 @@ def test_a_killed_run_resumes_to_the_same_end(run_folder, files, pwim, tmp_path)
     assert resumed.decision.threshold == whole.decision.threshold
 
 
+@pytest.mark.slow
 def test_sigterm_within_the_first_epoch_leaves_a_model_and_a_checkpoint(tmp_path):
-    class Terminate(Observer):
-        def step(self, report):
-            if report.step == 3:
-                signal.raise_signal(signal.SIGTERM)
-
     handler = signal.getsignal(signal.SIGTERM)
-    with pytest.raises(Interrupted, match="--resume"):
-        run_job(job_for(tmp_path), Terminate())
+    with pytest.raises(Interrupted, match="resume=True"):
+        run_job(
+            job_for(tmp_path),
+            Quiet(),
+            after_third_step(lambda: signal.raise_signal(signal.SIGTERM)),
+        )
     assert saved_step(tmp_path) == 3
     assert all(np.isfinite(array).all() for array in runs.open_run(tmp_path).weights.values())
     assert signal.getsignal(signal.SIGTERM) is handler
@@ -81,8 +82,8 @@ def steps_without_learning(monkeypatch):
 
 def test_a_nan_loss_stops_and_keeps_the_last_good_checkpoint(tmp_path, steps_without_learning):
     steps_without_learning[5] = float("nan")
-    with pytest.raises(PwimError, match=r"step 5.*NaN.*--learning-rate"):
-        run_job(job_for(tmp_path, checkpoint_seconds=0), Observer())
+    with pytest.raises(PwimError, match=r"step 5.*NaN.*learning_rate"):
+        run_job(job_for(tmp_path, checkpoint_seconds=0), Quiet())
     assert saved_step(tmp_path) == 4
 
 
@@ -92,24 +93,21 @@ def test_a_full_disk_stops_and_keeps_the_last_good_checkpoint(tmp_path, monkeypa
         stream.write(b"PK half an archive")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    class FillDisk(Observer):
-        def step(self, report):
-            if report.step == 3:
-                monkeypatch.setattr(np, "savez", write_half)
-
+    fill = after_third_step(lambda: monkeypatch.setattr(np, "savez", write_half))
     with pytest.raises(PwimError, match="disk is full"):
-        run_job(job_for(tmp_path, checkpoint_seconds=0), FillDisk())
+        run_job(job_for(tmp_path, checkpoint_seconds=0), Quiet(), fill)
     assert saved_step(tmp_path) == 2
     assert not list(tmp_path.glob("*.partial"))
 
 
 @pytest.mark.usefixtures("steps_without_learning")
+@pytest.mark.slow
 def test_overwriting_keeps_the_users_files_and_training_stops_when_patience_ends(
     run_folder, tmp_path
 ):
     out = shutil.copytree(run_folder, tmp_path / "run")
     (out / "notes.txt").write_text("mine")
-    run_job(job_for(out, BARE.replace(epochs=9, patience=2), overwrite=True), Observer())
+    run_job(job_for(out, BARE.replace(epochs=9, patience=2), overwrite=True), Quiet())
     record = runs.read_record(out)
     assert ([entry["epoch"] for entry in record.history], record.best_epoch) == ([1, 2, 3], 1)
     assert (out / "notes.txt").read_text() == "mine"
@@ -118,8 +116,8 @@ def test_overwriting_keeps_the_users_files_and_training_stops_when_patience_ends
 
 def test_the_best_epoch_is_the_earliest_of_the_highest():
     history = [{"epoch": k, "dev": {"map": value}} for k, value in enumerate([9, 3, 5, 5, 4])]
-    assert Progress(history=history).best_epoch("map") == 0
-    assert Progress(history=history).best_epoch("map", since=1) == 2
+    assert Place(history=history).best_epoch("map") == 0
+    assert Place(history=history).best_epoch("map", since=1) == 2
 
 
 def test_the_kept_model_is_that_of_the_best_epoch(run_folder):
@@ -131,7 +129,7 @@ def test_the_kept_model_is_that_of_the_best_epoch(run_folder):
 
 def test_an_existing_run_is_not_overwritten_unasked(run_folder):
     with pytest.raises(InputError, match="already holds a run"):
-        folder.check_folder(job_for(run_folder, TINY))
+        job_for(run_folder, TINY)
 
 
 @pytest.mark.parametrize(
@@ -145,3 +143,12 @@ def test_an_existing_run_is_not_overwritten_unasked(run_folder):
 def test_resuming_something_else_is_refused_naming_the_change(run_folder, train, settings, named):
     with pytest.raises(InputError, match=named):
         pwim_keras.train(train, DEV, out=run_folder, config=TINY, resume=True, **settings)
+
+
+def test_a_failure_of_nccl_is_not_taken_for_a_lost_worker(tmp_path, monkeypatch):
+    def fail(*_):
+        raise tf.errors.InternalError(None, None, "Collective op failed: NCCL: unhandled error")
+
+    monkeypatch.setattr(Learner, "step", fail)
+    with pytest.raises(PwimError, match="NCCL_DEBUG"):
+        run_job(job_for(tmp_path), Quiet())

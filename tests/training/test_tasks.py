@@ -7,6 +7,9 @@ import pwim_keras
 from pwim_keras import InputError, runs
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.task import Task
+from pwim_keras.progress import Progress
+from pwim_keras.training.plan import Request, plan
+from pwim_keras.training.sources import Sources
 from tests.tiny import BARE, DEV, TEST, TRAIN
 
 QUICK = {"config": BARE.replace(lexical=True, epochs=1), "tensorboard": False}
@@ -17,28 +20,31 @@ def phrases(count, length):
     return [[f"w{k}" for k in random.choice(500, length, replace=False)] for _ in range(count)]
 
 
+@pytest.mark.slow
 def test_classes_come_back_by_name_and_order_matters(tmp_path):
     rows = []
     for words in phrases(50, 9):
         long, short, other = (" ".join(part) for part in (words[:6], words[:3], words[6:]))
         rows += [(long, short, "entails"), (short, long, "neutral"), (long, other, "unrelated")]
-    matcher = pwim_keras.train(rows, out=tmp_path, **QUICK)
+    matcher = pwim_keras.train(rows[:120], rows[120:], out=tmp_path, **QUICK)
     predictions = matcher.predict(["p q r s t u", "p q r"], ["p q r", "p q r s t u"])
     assert predictions.label.tolist() == ["entails", "neutral"]
     assert matcher.threshold is None
 
 
+@pytest.mark.slow
 def test_similarity_is_predicted_on_the_users_scale(tmp_path):
     rows = [
         (" ".join(words[:4]), " ".join(words[k % 5 : k % 5 + 4]), 97.5 - 22.5 * (k % 5))
         for k, words in enumerate(phrases(150, 8))
     ]
     frame = pd.DataFrame(rows, columns=["sentence1", "sentence2", "score"])
-    matcher = pwim_keras.train(frame, out=tmp_path, **QUICK)
+    matcher = pwim_keras.train(frame[:120], frame[120:], out=tmp_path, **QUICK)
     scores = matcher.score(["p q r s"] * 3, ["p q r s", "r s t u", "t u v x"])
     assert scores == pytest.approx([97.5, 52.5, 7.5], abs=15)
 
 
+@pytest.mark.slow
 def test_ranking_is_judged_by_group_and_pretrained_vectors_stay_fixed(tmp_path):
     a, b, labels = zip(
         *(
@@ -62,6 +68,7 @@ def test_ranking_is_judged_by_group_and_pretrained_vectors_stay_fixed(tmp_path):
     assert_array_equal(run.weights["word_table/fixed_embeddings"], [[4, 5, 6]])
 
 
+@pytest.mark.slow
 def test_fine_tuning_starts_from_the_base_and_leaves_it_alone(run_folder, matcher, tmp_path):
     before = (run_folder / runs.WEIGHTS).read_bytes()
     pwim_keras.train(
@@ -79,3 +86,24 @@ def test_fine_tuning_cannot_change_the_model_or_its_own_base(run_folder, tmp_pat
         pwim_keras.train(TRAIN, DEV, out=tmp_path, init=run_folder, context_units=9)
     with pytest.raises(InputError, match="new run"):
         pwim_keras.train(TRAIN, DEV, out=run_folder, init=run_folder, overwrite=True)
+
+
+def test_fine_tuning_on_dev_pairs_that_the_base_trained_on_is_warned_of(run_folder, tmp_path):
+    sources = Sources(train=TEST, dev=TRAIN.take(range(40)))
+    with pytest.warns(UserWarning, match="was trained on 40 of the 40 dev pairs"):
+        plan(Request(sources=sources, out=tmp_path, init=run_folder), Progress())
+
+
+@pytest.mark.slow
+def test_training_beats_the_starting_regression_and_learns_numbers_and_negations(tmp_path):
+    train, test = pwim_keras.sample_pairs()
+    matcher = pwim_keras.train(train, test, out=tmp_path, epochs=6, tensorboard=False)
+    start, *_ = runs.read_record(tmp_path).history
+    trained = matcher.metrics["dev"]["model"]
+    assert trained["average_precision"] > start["dev"]["average_precision"] + 0.05
+    assert trained["max_f1"] > matcher.metrics["dev"]["lexical"]["max_f1"] + 0.05
+    ticket = "the ios app crashes after 15 minutes"
+    others = ["Ios app crashes after 15 minutes!", ticket.replace("15", "150"), "雨が降る"]
+    assert matcher.predict([ticket] * 3, others).label.tolist() == [1, 0, 0]
+    negated = matcher.predict(["i can't log in to the ios app"], ["i can log in to the ios app"])
+    assert negated.label.tolist() == [0]

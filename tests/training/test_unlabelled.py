@@ -5,14 +5,11 @@ import pytest
 
 import pwim_keras
 from pwim_keras import InputError, runs
-from pwim_keras.training import pretraining
 from tests.tiny import BARE, DEV, TRAIN
 
 
-def test_unlabelled_text_joins_the_vocabulary_and_trains_the_language_model(
-    tmp_path, caplog, monkeypatch
-):
-    monkeypatch.setattr(pretraining, "_STEPS_A_NOTE", 5)
+@pytest.mark.slow
+def test_unlabelled_text_joins_the_vocabulary_and_trains_the_language_model(tmp_path, caplog):
     texts = [f"the zebra crossing at number {n} is closed" for n in range(1000)]
     settings = {
         "config": BARE,

@@ -1,8 +1,6 @@
 """Two real workers. They listen on every address, so they get a network namespace of their own."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -10,28 +8,6 @@ import pwim_keras
 from pwim_keras import runs
 from pwim_keras.training.checkpoint import read_checkpoint
 from tests.tiny import BARE, DEV, TRAIN, largest_difference, start_pwim, wait_until
-
-# Brings the namespace's loopback up, and holds the namespace open until standard input closes.
-HOLD = """
-import fcntl, socket, struct, sys
-fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH14x", b"lo", 0x41))
-print("up", flush=True)
-sys.stdin.read()
-"""
-
-
-@pytest.fixture
-def namespace():
-    """The prefix that runs a command in the namespace."""
-    command = ["unshare", "--user", "--map-root-user", "--net", sys.executable, "-c", HOLD]
-    try:
-        holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    except FileNotFoundError:
-        pytest.skip("there is no unshare command")
-    with holder:
-        if holder.stdout.readline() != "up\n":
-            pytest.skip("a network namespace cannot be made here")
-        yield ["nsenter", f"--target={holder.pid}", "--user", "--net", "--preserve-credentials"]
 
 
 @pytest.fixture
@@ -52,6 +28,7 @@ def start_workers(namespace, tmp_path):
         process.wait()
 
 
+@pytest.mark.slow
 def test_two_workers_survive_a_kill_and_learn_what_one_process_does(
     start_workers, files, tmp_path, record_property
 ):

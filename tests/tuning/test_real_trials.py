@@ -19,6 +19,7 @@ from tests.tiny import BARE, DEV, TRAIN
 LAUNCHER = Path(__file__).parents[2] / "tuning/parallel.sh"
 
 
+@pytest.mark.slow
 def test_keras_tuners_own_hyperband_runs_a_trial_that_goes_on_from_its_checkpoint(tmp_path):
     (tmp_path / "space.toml").write_text("[space]\nlearning_rate = [0.01]\n")
     hypermodel = HyperModel(TRAIN, DEV, out=tmp_path, space=tmp_path / "space.toml", config=BARE)
@@ -52,6 +53,7 @@ def test_a_hypermodel_learns_its_vocabulary_from_unlabelled_text_too(tmp_path):
 
 
 @pytest.mark.skipif(shutil.which("bash") is None, reason="the launcher needs bash")
+@pytest.mark.slow
 def test_a_chief_and_its_worker_search_together_on_loopback(files, tmp_path):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))

@@ -14,7 +14,7 @@ def trainer(monkeypatch):
     """Records the configuration and the epochs of each piece of training."""
     trainer = SimpleNamespace(calls=[], before=lambda job: None)
 
-    def run_job(job, observer):
+    def run_job(job, progress, callbacks):
         job.out.mkdir(parents=True, exist_ok=True)
         record = runs.Record(config=job.config, task=job.data.train.task, data=job.fingerprints)
         record = runs.read_record(job.out) if (job.out / runs.RECORD).exists() else record
@@ -35,10 +35,10 @@ def trainer(monkeypatch):
 
 @pytest.fixture
 def tune(pwim, files, tmp_path):
-    def tune(*flags, space="dropout = { min = 0.0, max = 0.6 }"):
+    def tune(*flags, data=files.data_flags, space="dropout = { min = 0.0, max = 0.6 }"):
         (tmp_path / "space.toml").write_text(f"[space]\n{space}\n")
         where = ["--out", tmp_path / "search", "--space", tmp_path / "space.toml"]
-        return pwim("tune", *files.data_flags, "--epochs", 9, *where, *flags)
+        return pwim("tune", *data, "--epochs", 9, *where, *flags)
 
     return tune
 
@@ -104,7 +104,7 @@ def test_a_spent_time_budget_still_gives_the_default(tune, trainer, tmp_path):
 def test_a_changed_space_or_data_is_refused(tune, files):
     tune("--max-trials", 1)
     assert "changed: space" in tune(space="dropout = [0.1, 0.2]").err
-    changed = tune("--dev", files.test)
+    changed = tune(data=["--train", files.train, "--dev", files.test])
     assert changed.status == 2
     assert "changed: dev pairs" in changed.err
     assert "changed: seed" in tune("--seed", 3).err
@@ -114,3 +114,9 @@ def test_a_flag_fixes_its_setting_even_within_a_table_of_settings(tune, trainer)
     space = "dropout = [0.1, 0.3]\nsize = [{ word_dim = 8, dense_units = 8 }, { word_dim = 16 }]"
     tune("--algorithm", "grid", "--word-dim", 32, space=space)
     assert [config.word_dim for config, _ in trainer.calls] == [32, 32, 32]
+
+
+def test_a_bayesian_search_spends_its_budget_on_distinct_trials(tune, trainer):
+    space = "dropout = [0.1, 0.2, 0.3, 0.4, 0.5]\nword_dim = [8, 16, 24, 32, 40]"
+    tune("--algorithm", "bayesian", "--max-trials", 18, space=space)
+    assert len({config for config, _ in trainer.calls}) == 18

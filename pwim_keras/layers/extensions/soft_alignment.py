@@ -19,7 +19,7 @@ def unit(vectors: Tensor) -> Tensor:
 
 @keras.saving.register_keras_serializable("pwim_keras")
 class SoftAlignment(keras.layers.Layer):
-    """Compares words by the cosine of each view of them, and weights each cell by how well it leads.
+    """Compares words by the cosine of each view of them, and weights each cell by its lead.
 
     With `s` the mean of those cosines and the spelling's, a cell's focus is
     `exp(12 * (2 s - its row's best s - its column's best s))`: 1 where two words are each other's

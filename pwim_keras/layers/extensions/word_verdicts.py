@@ -14,11 +14,11 @@ _TYPICAL = 0.6
 
 @keras.saving.register_keras_serializable("pwim_keras")
 class WordVerdicts(keras.layers.Layer):
-    """`h_t = relu(W [evidence_t; best_t] + b + (1 - matched_t) * relu(1 - 1.5 IDF_t) * U v_t)`.
+    """`h_t = relu(W [evidence_t; best_t] + b)` and `u_t = unmatched_t relu(1 - 1.5 IDF_t) U v_t`.
 
-    The first term tells an unmatched code from an unmatched filler. The second says which word is
-    unmatched: an extra "not" changes the meaning, and an extra "please" does not. Rare words are
-    left out of it, because their few pairs would be learned by heart.
+    `h_t` tells an unmatched code from an unmatched filler. `u_t` says which word is unmatched: an
+    extra "not" changes the meaning, and an extra "please" does not. Rare words are left out of it,
+    because their few pairs would be learned by heart.
 
     Args:
         units: The width of `h_t`; 0 leaves `verdicts` out.
@@ -29,7 +29,8 @@ class WordVerdicts(keras.layers.Layer):
     `evidence`, its word `vectors`, and its words' `weights`, which sum to one and are 0 on padding.
 
     Outputs:
-        verdicts: `(batch, 4 * units)`: the max and the weighted mean of `h_t` over each text.
+        verdicts: `(batch, 6 * units)`: over each text, the weighted mean of `h_t`, its max, and
+            the max of `relu(u_t)`.
         covered: `(batch, 2 * views)`: the weighted mean of each text's best cosines.
     """
 
@@ -65,19 +66,20 @@ class WordVerdicts(keras.layers.Layer):
         gate = (1 - both[..., :1]) * ops.relu(1 - 1.5 * both[..., self.idf : self.idf + 1])
         own = ops.einsum("btd,du->btu", ops.concatenate(vectors, axis=1), self.word_kernel)
         known = ops.concatenate([2 * both - 0.5, best], axis=-1)
-        hidden = ops.relu(ops.einsum("btd,du->btu", known, self.kernel) + self.bias + gate * own)
-        hidden *= ops.sign(ops.stop_gradient(ops.concatenate(weights, axis=1)))[..., None]
-        highest = ops.max(hidden[:, :m], axis=1), ops.max(hidden[:, m:], axis=1)
+        hidden = ops.relu(ops.einsum("btd,du->btu", known, self.kernel) + self.bias) / 2
+        real = ops.sign(ops.stop_gradient(ops.concatenate(weights, axis=1)))[..., None]
+        words = ops.concatenate([hidden * real, ops.relu(own) * (gate * real)], axis=-1)
+        highest = ops.max(words[:, :m], axis=1), ops.max(words[:, m:], axis=1)
         a, b = (
             ops.concatenate(pools, axis=-1) for pools in zip(highest, means(hidden), strict=True)
         )
-        return {**outputs, "verdicts": join_sides(a, b, self.symmetric) / 2}
+        return {**outputs, "verdicts": join_sides(a, b, self.symmetric)}
 
     def compute_output_shape(self, best_shape: Shape) -> dict[str, Shape]:
         shapes: dict[str, Shape] = {
             "covered": (best_shape[0], 2 * width_of(self, "best", best_shape) - 2)
         }
-        return shapes | ({"verdicts": (best_shape[0], 4 * self.units)} if self.units else {})
+        return shapes | ({"verdicts": (best_shape[0], 6 * self.units)} if self.units else {})
 
     def get_config(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("units", "idf", "symmetric")}

@@ -1,1 +1,1 @@
-"""Each kind of labels, turned into the pairs that the one trainer takes. No TensorFlow is needed."""
+"""Each kind of labels, turned into the pairs that the one trainer takes, without TensorFlow."""

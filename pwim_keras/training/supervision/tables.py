@@ -231,7 +231,7 @@ class Miner:
         return joined(self._pairs(pairs[:, new], labels[new]), self._copies()[0])
 
     def _copies(self) -> tuple[Pairs, np.ndarray]:
-        """Rows beside a corrupted copy of themselves and of their neighbours, and each pair's row."""
+        """Rows beside corrupted copies of themselves and their neighbours; and each pair's row."""
         chance, rows, owners = random.Random(self._config.seed), [], []
         for pool in dict.fromkeys([self.left, self.right]):
             some = np.array(sorted(chance.sample(range(len(pool)), min(len(pool), _MOST_COPIES))))

@@ -23,7 +23,7 @@ _PAIRS_A_TEXT = 6
 def taught(
     config: Config, teacher: Loaded, data: Data | None, texts: Sequence[str], progress: Progress
 ) -> Data:
-    """`data`, and beside its pairs those that an index finds among its training texts and `texts`."""
+    """`data`, with the pairs that an index finds among its training texts and `texts`."""
     own = (
         data.train
         if data

@@ -1,0 +1,38 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from pwim_keras.retrieval import cascade
+from pwim_keras.retrieval.linking import link
+from pwim_keras.retrieval.pool import Pool
+
+
+def overlap(a, b):
+    return expit(2 * len({*a.split()} & {*b.split()}) - 7)
+
+
+def unforeseeable(a, b):
+    return 0.9 if (int(a[-1]) + int(b[-1])) % 10 == 0 else 0.1
+
+
+@pytest.mark.parametrize(("score", "most_scored"), [(overlap, 0.45), (unforeseeable, 1)])
+def test_it_loses_under_one_match_in_a_hundred_and_skips_what_it_can(
+    scripted, monkeypatch, score, most_scored
+):
+    monkeypatch.setattr(cascade, "_SAMPLE", 4000)
+    random = np.random.default_rng(0)
+    words = random.integers(10_000, 11_000, (4000, 8))
+    changed = np.where(random.random(words.shape) < 0.4, random.permuted(words, axis=0), words)
+    pools = [Pool([" ".join(map(str, row)) for row in table]) for table in (words, changed)]
+
+    def links(on):
+        setup = replace(scripted(score), cascade=on)
+        found = link(setup, *pools, 0.5, False, None, 20)
+        return {*zip(found.left, found.right, found.score, strict=True)}, sum(setup.loaded.scored)
+
+    (some, scored), (every, candidates) = links(True), links(False)
+    assert some <= every
+    assert len(some) >= 0.99 * len(every) > 2000
+    assert scored <= most_scored * candidates

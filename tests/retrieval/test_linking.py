@@ -1,0 +1,70 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from pwim_keras import InputError
+from pwim_keras.retrieval.linking import link
+from pwim_keras.retrieval.pool import Pool
+from tests.tiny import LEFT, MATCHES, RIGHT
+
+TRUE = {(each["left_id"], each["right_id"]) for each in MATCHES}
+
+
+def links_of(setup, one_to_one=False, k=None):
+    found = link(setup, Pool(list("012")), Pool(list("0123")), 0.5, one_to_one, k, 20)
+    return list(zip(found.left.tolist(), found.right.tolist(), strict=True))
+
+
+@settings(max_examples=30, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.floats(0.01, 0.99), min_size=12, max_size=12))
+def test_one_to_one_is_the_best_of_all_assignments(scripted, scores):
+    gains = np.reshape(scores, (3, 4)) - 0.5
+    found = links_of(scripted(lambda a, b: gains[int(a), int(b)] + 0.5), one_to_one=True)
+    best = max(gains[range(3), own].clip(0).sum() for own in itertools.permutations(range(4), 3))
+    assert sum(gains[pair] for pair in found) == pytest.approx(best, abs=1e-5)
+    assert all(len({*side}) == len(found) for side in zip(*found, strict=True))
+
+
+def test_a_left_row_keeps_only_its_best_link_if_the_labels_were_like_that(scripted):
+    def score(a, b):
+        return {"01": 0.7, "02": 0.9, "22": 0.6}.get(a + b, 0.1)
+
+    assert links_of(scripted(score)) == [(0, 2), (0, 1), (2, 2)]
+    assert links_of(scripted(score, best_only=True)) == [(0, 2), (2, 2)]
+    assert links_of(scripted(score, best_only=True), k=2) == links_of(scripted(score))
+
+
+def test_the_catalogues_are_linked_whatever_the_order_of_their_rows(linker):
+    def ids(left, right):
+        found = linker.link(pd.DataFrame(left), right, one_to_one=True)
+        return {
+            (left[a]["id"], right[b]["id"]) for a, b in zip(found.left, found.right, strict=True)
+        }
+
+    found = ids(LEFT, RIGHT)
+    assert 2 * len(found & TRUE) / (len(found) + len(TRUE)) > 0.85
+    assert ids(LEFT[::-1], RIGHT[::-1]) == found
+
+
+def test_records_are_frames_or_dicts_and_a_plain_string_is_the_main_field(linker):
+    expected = linker.score(LEFT[:5], RIGHT[:5])
+    frames = pd.DataFrame(LEFT[:5]).iloc[:, ::-1], pd.DataFrame(RIGHT[:5]).rename(columns=str.upper)
+    np.testing.assert_array_equal(linker.score(*frames), expected)
+    assert linker.score(["kettle k2"], RIGHT[:1]) == linker.score(
+        [{"name": "kettle k2"}], RIGHT[:1]
+    )
+    assert linker.explain(LEFT[0], frames[1].iloc[0]).score == pytest.approx(expected[0], abs=1e-5)
+    with pytest.raises(InputError, match="no field 'price'"):
+        linker.score(frames[0].drop(columns="price"), frames[1])
+
+
+def test_suggestions_are_new_distinct_and_near_the_threshold(linker):
+    first = linker.suggest(LEFT, RIGHT, 20)
+    done = list(zip(first.left.tolist(), first.right.tolist(), strict=True))
+    second = linker.suggest(LEFT, RIGHT, 20, skip=done)
+    assert len({*done, *zip(second.left.tolist(), second.right.tolist(), strict=True)}) == 40
+    assert 3 <= sum((LEFT[a]["id"], RIGHT[b]["id"]) in TRUE for a, b in done) <= 17
