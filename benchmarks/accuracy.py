@@ -1,25 +1,49 @@
-"""Train a preset on public corpora, and keep the dev and test figures of each run.
+"""Train on public corpora of pairs, and keep the dev and test figures of each run.
 
-    python benchmarks/accuracy.py twitter-url pit-2015 msrp
+    python benchmarks/accuracy.py twitter-url pit-2015 msrp [--system NAME]
 
 It is a queue that can be killed and started again: runs with a result are skipped, and an
-unfinished one resumes.
+unfinished one resumes. `student` learns from the `backbone` run of seed 0, so train that first.
 """
 
 import argparse
 
-from trials import Trial, add_flags
+from measuring import keep, kept
+from trials import add_flags, cpu_seconds, resampled, train
+
+from pwim_keras import Matcher
+from pwim_keras.training.sources import Sources
+
+BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
+SYSTEMS = {
+    "default": {},
+    "accurate": {"preset": "accurate"},
+    "backbone": {"backbone": BACKBONE},
+    "student": {},
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+")
-    parser.add_argument("--preset", default="default")
+    parser.add_argument("--system", default="default", choices=SYSTEMS)
     add_flags(parser, seeds=[0, 1, 2])
     args = parser.parse_args()
     for seed in args.seeds:
         for corpus in args.corpora:
-            Trial(corpus, args.preset, seed).run(args)
+            if kept(f"accuracy/{(name := f'{corpus}.{args.system}.{seed}')}"):
+                continue
+            teacher = args.runs / f"{corpus}.backbone.0" if args.system == "student" else None
+            sources = Sources(corpus=corpus, data_dir=args.data_dir)
+            job, record = train(
+                args.runs / name, sources, teacher=teacher, seed=seed, **SYSTEMS[args.system]
+            )
+            result = {"cpu_seconds": cpu_seconds(job.out), "best_epoch": record.best_epoch}
+            result |= {"epochs": job.epochs, **record.metrics}
+            if (test := job.data.test).task.kind == "binary":
+                scores = Matcher.load(job.out).predict(test.text_a, test.text_b).score
+                result["resampled"] = resampled(test.labels, scores)
+            keep(f"accuracy/{name}", result, quiet=True)
 
 
 if __name__ == "__main__":

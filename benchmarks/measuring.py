@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import subprocess
 import sys
 import time
@@ -16,10 +17,12 @@ def pwim_command(*args: object) -> list[str]:
     return [sys.executable, "-m", "pwim_keras", *map(str, args)]
 
 
-def measured(command: list[str], log: TextIO | None = None) -> dict[str, float]:
-    """Run a command to its end, and return its time and peak memory."""
+def measured(
+    command: list[str], log: TextIO | None = None, checkout: Path | None = None
+) -> dict[str, float]:
+    """Run a command to its end, in another `checkout` if given. Returns time and peak memory."""
     started = time.monotonic()
-    process = subprocess.Popen(command, stderr=log)
+    process = subprocess.Popen(command, stderr=log, cwd=checkout)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {' '.join(command)}")
@@ -42,8 +45,19 @@ def matmul_gflops() -> int:
     return round(2 * 1024**3 / float(np.median(times)) / 1e9)
 
 
+def processor() -> str:
+    about = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
+    name = re.search(r"model name\s*: (.*)", about)
+    return (name[1] if name else platform.processor()) + ", with VNNI" * ("vnni" in about)
+
+
+def kept(name: str) -> dict[str, Any] | None:
+    path = RESULTS / f"{name}.json"
+    return json.loads(path.read_text("utf-8")) if path.exists() else None
+
+
 def keep(name: str, result: dict[str, Any], quiet: bool = False) -> None:
-    machine = f"{os.cpu_count()} cores, {platform.machine()} {platform.system()}"
+    machine = f"{os.cpu_count()} cores of {processor()}"
     path = RESULTS / f"{name}.json"
     path.parent.mkdir(parents=True, exist_ok=True)
     text = json.dumps({"machine": machine, "matmul_gflops": matmul_gflops(), **result}, indent=1)

@@ -7,51 +7,113 @@ With no --rows it only prints what has been run. It can be killed and started ag
 """
 
 import argparse
-import tomllib
-from pathlib import Path
+from typing import Any
 
-from summaries import CORPORA, PROTOCOLS, figure, results_of, table
-from trials import Trial, add_flags
+import numpy as np
+from measuring import keep, kept
+from summaries import CORPORA, PUBLISHED, paper_table
+from trials import add_flags, resampled, train
 
-PUBLISHED = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
+from pwim_keras import runs
+from pwim_keras.evaluation.metrics import max_f1
+from pwim_keras.training.job import Job
+from pwim_keras.training.sources import Sources
+
+# One change to a row each, to find out what its result depends on.
+VARIANTS = {
+    "frozen": {"train_encoder": False},
+    "plain": {"spread_words": False},
+    "shuffled": {"by_length": False},
+}
 
 
-def paper_table() -> str:
-    """A row for each cell that has been run."""
-    rows = [
-        [
-            name,
-            f"`{preset}`",
-            f"{published[column]:.3f}",
-            len(results),
-            "/".join(map(str, sorted({result["epochs"] for result in results}))),
-            *(figure(results, protocol) for protocol in PROTOCOLS),
-        ]
-        for column, (corpus, name) in enumerate(CORPORA.items())
-        for preset, published in PUBLISHED.items()
-        if (results := results_of(corpus, preset))
-    ]
-    heads = ["Corpus", "Preset", "Published", "Seeds", "Epochs of 20", *PROTOCOLS.values()]
-    left = len(CORPORA) * len(PUBLISHED) - len(rows)
-    return f"{table(heads, rows)}\n\n**Not run:** the other {left} cells of the paper's table."
+def watchers(job: Job) -> list:
+    """Keeps the test logits twice an epoch, for the authors' protocol. Training never sees them."""
+    import keras
+
+    from pwim_keras.inference.scorer import Scorer
+    from pwim_keras.models.gradients import lm_gradient_ratio
+
+    class Watcher(keras.callbacks.Callback):
+        def on_train_begin(self, logs: Any = None) -> None:
+            self.scorer = Scorer(self.model)
+
+        def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+            self.epoch = epoch
+
+        def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+            if batch + 1 not in (steps := self.params["steps"], steps // 2):
+                return
+            logits, _ = self.scorer.logits(job.data.test.text_a, job.data.test.text_b)
+            ratio = lm_gradient_ratio(self.model, job.data.train) or np.nan
+            half = 2 * self.epoch + 1 + (batch + 1 == steps)
+            runs.write_arrays(job.out / f"test-{half}.npz", {"logits": logits, "ratio": ratio})
+            words = {each.path: each.numpy() for each in self.model.get_layer("words").weights}
+            runs.write_arrays(job.out / "last-words.npz", words)
+
+    return [Watcher()]
+
+
+def summary(job: Job, record: runs.Record) -> dict[str, Any]:
+    labels, epochs = job.data.test.labels, record.history[-1]["epoch"]
+    stored = [runs.read_arrays(job.out / f"test-{half + 1}.npz") for half in range(2 * epochs)]
+    scores = [each["logits"][:, 1] - each["logits"][:, 0] for each in stored]
+    curve = [round(max_f1(labels, each), 4) for each in scores]
+    chosen = {"chosen_on_dev": 2 * record.best_epoch - 1, "best_on_test": int(np.argmax(curve))}
+
+    def line(values: Any) -> str:
+        return " ".join(f"{value:.4g}" for value in values)
+
+    return {
+        "epochs": epochs,
+        "edition": record.config.edition,
+        "dev_average_precision": line(each["dev"]["average_precision"] for each in record.history),
+        "dev_max_f1": line(each["dev"]["max_f1"] for each in record.history),
+        "test_max_f1": line(curve),
+        "lm_gradient_ratio": line(each["ratio"] for each in stored if np.isfinite(each["ratio"])),
+        **{
+            name: {
+                "epoch": (at + 1) / 2,
+                "max_f1": curve[at],
+                "resampled": resampled(labels, scores[at]),
+            }
+            for name, at in chosen.items()
+        },
+    }
+
+
+def run(args: argparse.Namespace, corpus: str, row: str, seed: int) -> None:
+    name = f"{corpus}.{row}{f'+{args.variant}' if args.variant else ''}.{seed}"
+    if (kept(f"paper/{name}") or {"epochs": 0})["epochs"] >= args.epochs:
+        return
+    settings = {"seed": seed, **VARIANTS.get(args.variant, {})}
+    if "pretrained" in row:
+        settings["vectors"] = args.vectors
+    elif "word" in row and corpus == "msrp":  # as in the paper, which follows GloVe's widths
+        settings["word_dim"] = 300
+    sources = Sources(corpus=corpus, data_dir=args.data_dir)
+    job, record = train(args.runs / name, sources, args.epochs, watchers, row, **settings)
+    keep(f"paper/{name}", summary(job, record), quiet=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", nargs="+", default=[], choices=["all", *PUBLISHED], metavar="ROW")
     parser.add_argument("--corpora", nargs="+", default=list(CORPORA), choices=CORPORA)
-    parser.add_argument("--epochs", type=int, help="pause each run after this many of its 20")
-    parser.add_argument("--vectors", help="a GloVe file, for the two pretrained rows")
+    parser.add_argument("--epochs", type=int, default=20, help="pause each run after this many")
+    parser.add_argument("--variant", choices=VARIANTS)
+    parser.add_argument(
+        "--vectors", help="a GloVe file; without it the pretrained rows are skipped"
+    )
     add_flags(parser, seeds=[0])
     args = parser.parse_args()
-    rows = list(PUBLISHED) if "all" in args.rows else args.rows
-    if args.vectors is None and any("pretrained" in row for row in rows):
-        parser.error("the pretrained rows need --vectors FILE")
     for seed in args.seeds:
         for corpus in args.corpora:
-            for row in rows:
-                vectors = args.vectors if "pretrained" in row else None
-                Trial(corpus, row, seed).run(args, args.epochs, vectors=vectors)
+            for row in PUBLISHED if "all" in args.rows else args.rows:
+                if "pretrained" in row and args.vectors is None:
+                    print(f"Skipping {row}, which needs --vectors.")
+                else:
+                    run(args, corpus, row, seed)
     print(paper_table())
 
 

@@ -1,36 +1,72 @@
 """Kept results, summed up over seeds."""
 
 import json
+import tomllib
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from measuring import RESULTS
 
 CORPORA = {"twitter-url": "Twitter URL", "pit-2015": "PIT-2015", "msrp": "MSRP"}
-PROTOCOLS = {"chosen_on_dev": "Epoch chosen on dev", "best_on_test": "Best epoch on test"}
+PUBLISHED = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
+PROTOCOLS = {"best_on_test": "Best on test", "chosen_on_dev": "Epoch chosen on dev"}
 
 
-def results_of(corpus: str, preset: str, folder: str = "accuracy") -> list[dict[str, Any]]:
-    paths = sorted((RESULTS / folder).glob(f"{corpus}.{preset}.*.json"))
+def results_of(name: str) -> list[dict[str, Any]]:
+    """Of every seed."""
+    paths = sorted(RESULTS.glob(f"{name}.[0-9].json"))
     return [json.loads(path.read_text("utf-8")) for path in paths]
 
 
-def mean_and_deviation(values: Sequence[float]) -> str:
-    deviation = f" ± {np.std(values, ddof=1):.3f}" if np.ptp(values) > 0 else ""
-    return f"{np.mean(values):.3f}{deviation}"
+def numbers(line: str) -> np.ndarray:
+    return np.array(line.split(), float)
 
 
-def figure(results: list[dict[str, Any]], protocol: str) -> str:
-    """Max F1 over the seeds, and a 95% interval of that mean from resampling the test pairs."""
-    if not results:
+def values(name: str, path: str) -> list[Any]:
+    """A figure of each seed, by its keys with dots between."""
+    found = results_of(name)
+    for key in path.split("."):
+        found = [each[key] for each in found]
+    return found
+
+
+def mean(name: str, path: str) -> str:
+    if not (found := values(name, path)):
         return "not run"
-    runs = [result[protocol] for result in results]
-    means = np.mean([np.array(run["resampled"].split(), float) for run in runs], axis=0)
-    low, high = np.percentile(means, [2.5, 97.5])
-    return f"{mean_and_deviation([run['max_f1'] for run in runs])} ({low:.3f}–{high:.3f})"
+    return f"{np.mean(found):.3f}" + (f" ± {np.std(found, ddof=1):.3f}" if np.ptp(found) else "")
+
+
+def resampled(name: str, path: str) -> np.ndarray:
+    """The mean over seeds, on each bootstrap sample of the test pairs."""
+    return np.mean(list(map(numbers, values(name, path))), axis=0)
+
+
+def interval(samples: np.ndarray, form: str = ".3f") -> str:
+    return " to ".join(format(end, form) for end in np.percentile(samples, [2.5, 97.5]))
 
 
 def table(heads: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     lines = [f"| {' | '.join(map(str, cells))} |" for cells in (heads, *rows)]
     return "\n".join([lines[0], "|---" * len(heads) + "|", *lines[1:]])
+
+
+def paper_table() -> str:
+    """A row for each cell that has been run."""
+    rows = [
+        [
+            title,
+            f"`{preset}`",
+            "/".join(map(str, values(name, "epochs"))),
+            f"{published[column]:.3f}",
+            *(mean(name, f"{protocol}.max_f1") for protocol in PROTOCOLS),
+            interval(resampled(name, "chosen_on_dev.resampled")),
+        ]
+        for column, (corpus, title) in enumerate(CORPORA.items())
+        for preset, published in PUBLISHED.items()
+        if results_of(name := f"paper/{corpus}.{preset}")
+    ]
+    heads = ["Corpus", "Preset", "Epochs, by seed", "Published", *PROTOCOLS.values(), "Its 95%"]
+    left = len(CORPORA) * len(PUBLISHED) - len(rows)
+    return f"{table(heads, rows)}\n\n**Not run:** the other {left} cells of the paper's table."

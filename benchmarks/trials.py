@@ -1,22 +1,20 @@
-"""One preset, corpus and seed: trained or resumed, measured, and kept as a small result file."""
+"""Training for the benchmarks: through the product's own plan, and resumed where it stopped."""
 
 import argparse
-import json
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measuring import RESULTS, keep
-from pwim_keras.training.observers import EpochReport, Observer
 
 from pwim_keras import runs
+from pwim_keras.cli.progress import Terminal
 from pwim_keras.cli.startup import start_tensorflow
-from pwim_keras.config import Config
-from pwim_keras.data.corpora import load_corpus
-from pwim_keras.data.pairs import Pairs
-from pwim_keras.evaluation.metrics import HEADLINES, max_f1, measure
-from pwim_keras.training.job import Job, Options, plan_job, prepare_data
+from pwim_keras.evaluation.metrics import max_f1
+from pwim_keras.training.job import Job, Options
+from pwim_keras.training.plan import Request, plan
+from pwim_keras.training.sources import Sources
 
 _RESAMPLES = 200
 
@@ -27,93 +25,43 @@ def add_flags(parser: argparse.ArgumentParser, seeds: list[int]) -> None:
     parser.add_argument("--runs", type=Path, default=Path("runs/benchmarks"))
 
 
-def train(job: Job, observer: Observer | None = None) -> runs.Record:
+def train(
+    out: Path,
+    sources: Sources,
+    until_epoch: int | None = None,
+    callbacks: Callable[[Job], list] = lambda job: [],
+    preset: str | None = None,
+    teacher: Path | None = None,
+    **settings: Any,
+) -> tuple[Job, runs.Record]:
+    """The folder's file `cpu_seconds` adds up what all the attempts at it took."""
     start_tensorflow(verbose=False)
     from pwim_keras.training.run import run_job
 
-    run_job(job, observer or Log(job))
-    return runs.read_record(job.out)
+    started, was_finished = time.process_time(), is_finished(out)
+    options = Options(resume=True, tensorboard=False, until_epoch=until_epoch)
+    request = Request(
+        sources=sources, out=out, preset=preset, teacher=teacher, settings=settings, options=options
+    )
+    job = plan(request, Terminal())
+    try:
+        run_job(job, Terminal(), callbacks(job))
+    finally:
+        if not was_finished:
+            spent = cpu_seconds(out) + time.process_time() - started
+            (out / "cpu_seconds").write_text(f"{spent:.0f}")
+    return job, runs.read_record(out)
 
 
-class Log(Observer):
-    def __init__(self, job: Job) -> None:
-        self.job = job
-
-    def epoch(self, report: EpochReport) -> None:
-        entry, names = report.entry, HEADLINES[self.job.data.dev.task.kind]
-        figures = ", ".join(f"{name} {entry['dev'][name]:.3f}" for name in names)
-        print(f"{self.job.out.name}, epoch {entry['epoch']}: dev {figures}", flush=True)
+def is_finished(out: Path) -> bool:
+    return (out / runs.RECORD).exists() and runs.read_record(out).finished
 
 
-class _TestEveryEpoch(Log):
-    """Keeps each epoch's test logits for the authors' protocol. Training never sees them."""
-
-    def epoch(self, report: EpochReport) -> None:
-        super().epoch(report)
-        test = self.job.data.test
-        logits, _ = report.scorer.logits(test.text_a, test.text_b)
-        figures = measure(test, report.decision.apply(test.task, logits))
-        runs.write_arrays(
-            self.job.out / f"test-{report.entry['epoch']}.npz",
-            {"logits": logits, "figures": json.dumps(figures)},
-        )
+def cpu_seconds(out: Path) -> int:
+    return int((out / "cpu_seconds").read_text()) if (out / "cpu_seconds").exists() else 0
 
 
-@dataclass(frozen=True)
-class Trial:
-    corpus: str
-    preset: str
-    seed: int
-
-    @property
-    def name(self) -> str:
-        return f"{self.corpus}.{self.preset}.{self.seed}"
-
-    def result(self) -> dict[str, Any] | None:
-        path = RESULTS / f"accuracy/{self.name}.json"
-        return json.loads(path.read_text("utf-8")) if path.exists() else None
-
-    def run(self, args: argparse.Namespace, epochs: int | None = None, **settings: Any) -> None:
-        """Train up to `epochs`, or to the end, unless the kept result already got that far."""
-        kept = self.result()
-        if kept and (kept["finished"] or (epochs is not None and kept["epochs"] >= epochs)):
-            return
-        config = Config.load(self.preset, seed=self.seed, **settings)
-        corpus = load_corpus(self.corpus, args.data_dir, print)
-        data = prepare_data(config, corpus.train, corpus.dev, corpus.test)
-        options = Options(resume=True, tensorboard=False, until_epoch=epochs)
-        job = plan_job(config, data, args.runs / self.name, options)
-        record = train(job, _TestEveryEpoch(job))
-        keep(f"accuracy/{self.name}", _summary(record, job.out, data.test), quiet=True)
-
-
-def _summary(record: runs.Record, folder: Path, test: Pairs) -> dict[str, Any]:
-    headline = HEADLINES[test.task.kind][0]
-    stored = {
-        e["epoch"]: runs.read_arrays(folder / f"test-{e['epoch']}.npz") for e in record.history
-    }
-    figures = {epoch: json.loads(str(arrays["figures"])) for epoch, arrays in stored.items()}
-    chosen = {
-        "chosen_on_dev": record.best_epoch,
-        "best_on_test": max(figures, key=lambda epoch: figures[epoch][headline]),
-    }
-    protocols = {name: {"epoch": epoch, **figures[epoch]} for name, epoch in chosen.items()}
-    if test.task.kind == "binary":
-        for name, epoch in chosen.items():
-            logits = stored[epoch]["logits"]
-            protocols[name]["resampled"] = _resampled(test.labels, logits[:, 1] - logits[:, 0])
-    return {
-        "finished": record.finished,
-        "epochs": record.history[-1]["epoch"],
-        "training_seconds": round(sum(entry["seconds"] for entry in record.history)),
-        "dev": {entry["epoch"]: round(entry["dev"][headline], 4) for entry in record.history},
-        **protocols,
-        "baselines": {k: v for k, v in record.metrics.get("test", {}).items() if k != "model"},
-        "config": record.config.model_dump(),
-    }
-
-
-def _resampled(labels: np.ndarray, scores: np.ndarray) -> str:
-    """Max F1 on bootstrap samples. Every run draws the same ones, so seeds can be averaged."""
+def resampled(labels: np.ndarray, scores: np.ndarray) -> str:
+    """Max F1 on bootstrap samples. Every run draws the same ones, so runs can be paired."""
     samples = np.random.default_rng(0).integers(len(labels), size=(_RESAMPLES, len(labels)))
     return " ".join(f"{max_f1(labels[rows], scores[rows]):.4f}" for rows in samples)

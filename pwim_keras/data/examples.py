@@ -9,13 +9,14 @@ import numpy as np
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.records import Field, is_blank
 from pwim_keras.data.sheets import Sheet, read_sheets
+from pwim_keras.data.vocabulary import CATEGORY_NAMES, CLUSTER_NAMES
 from pwim_keras.errors import InputError
 from pwim_keras.tables.spelling import is_missing, plain, value_key
 from pwim_keras.wording import counted, option, places
 
 # A classifier of more categories, or of smaller ones, costs more than it gives.
 _MOST_CATEGORIES, _LEAST_MEAN_SIZE = 256, 3
-_NAMES = "cluster clusterid entityid label category intent class group groupid topic tag queue type"
+_NAMES = CATEGORY_NAMES | {"label", "group", "groupid"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +80,8 @@ def _category_column(sheet: Sheet, options: ReadOptions) -> int:
     if options.label is not None:
         return chooser.find(options.label, "label")
     every = range(len(table.columns))
-    found = [at for at in every if plain(table.columns[at]) in _NAMES.split()]
-    clusters = [at for at in found if plain(table.columns[at]) in _NAMES.split()[:3]]
+    found = [at for at in every if plain(table.columns[at]) in _NAMES]
+    clusters = [at for at in found if plain(table.columns[at]) in CLUSTER_NAMES]
     repeating = [at for at in every if 1 < len(set(sheet.column(at))) <= 0.8 * len(sheet)]
     if len(found := clusters or found or repeating) != 1:
         raise InputError(

@@ -28,6 +28,8 @@ LABEL_NAMES |= {"duplicate", "isdup", "isparaphrase", "paraphrase", "issimilar",
 LABEL_NAMES |= {"entailment", "entailmentjudgment", "entailmentlabel", "relevance", "relevant"}
 # Annotation tools call the label so, but elsewhere these name other things.
 VERDICT_NAMES = {"answer", "choice", "verdict", "decision", "judgment", "judgement", "annotation"}
+CLUSTER_NAMES = {"cluster", "clusterid", "entityid"}
+CATEGORY_NAMES = CLUSTER_NAMES | {"category", "intent", "class", "topic", "tag", "queue", "type"}
 GROUP_NAMES = {"qid", "questionid", "queryid", "group", "groupid"}
 
 _AFFIRMED = ["duplicate", "dup", "paraphrase", "match", "similar", "same", "equivalent", "relevant"]
@@ -111,7 +113,7 @@ class PairHints(Hints):
         return bool(paired_names(names, usual=True) or triplet_names(names))
 
     def is_familiar(self, names: Sequence[str]) -> bool:
-        return any(map(_is_usual_name, names)) or (
+        return any(_is_usual_name(name) or plain(name) in CATEGORY_NAMES for name in names) or (
             max(map(len, names)) < 30 and bool(paired_names(names, usual=False))
         )
 

@@ -74,6 +74,7 @@ class BiLSTM(keras.layers.Layer):
 def _lstm(steps: Tensor, real: Tensor, kernel: Tensor, recurrent: Tensor, bias: Tensor) -> Tensor:
     # `ops.scan` would be shorter, but on TensorFlow XLA cannot compile its gradient.
     loop = keras.layers.RNN(_Cell(recurrent), return_sequences=True, dtype="float32")
+    loop.supports_masking = True  # it does, but warns unless told
     return loop(ops.matmul(steps, kernel) + bias, mask=real)
 
 

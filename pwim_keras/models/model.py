@@ -122,6 +122,11 @@ class PWIM(keras.Model):
         loss = PairLoss.of(self.config, self.task) if loss is None else loss
         super().compile(optimizer, loss, *args, **kwargs)
 
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        """Keras leaves this to a model that has a `compile` of its own."""
+        self.compile(**keras.saving.deserialize_keras_object(config))
+        self.optimizer.build(self.trainable_variables)
+
     def fit(self, x: Any = None, *args: Any, shuffle: bool = True, **kwargs: Any) -> Any:
         """Keras's own, which cannot shuffle a dataset. One from `dataset` knows how."""
         if hasattr(x, "shuffled"):

@@ -25,6 +25,9 @@ _AT_ONCE = 128
 _STRINGS = tf.TensorSpec([None], tf.string)
 # Tighter than the baseline's, because this regression has many more features.
 _LOOSENESS = 0.05
+# The share of the regression's weights that is kept. It ranks pairs alike, but with all of them the
+# easy pairs would have no error left for the network to learn from.
+_BOLDNESS = 0.15
 
 
 def set_first_weights(
@@ -81,7 +84,8 @@ def _linear_paths(model: "PWIM", train: Pairs) -> dict[str, np.ndarray]:
     for member in range(model.config.members):
         suffix, mean = f"_{member + 1}" if member else "", summaries[:, member].mean(axis=0)
         kernel, bias = fit_regression(summaries[:, member] - mean, targets, _LOOSENESS)
-        fitted |= {f"lexical_path{suffix}/kernel": kernel, f"lexical_path{suffix}/bias": bias}
+        fitted[f"lexical_path{suffix}/kernel"] = _BOLDNESS * kernel
+        fitted[f"lexical_path{suffix}/bias"] = bias
         fitted[f"centre{suffix}/mean"] = mean
     return fitted
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import special
+from sklearn.linear_model import LogisticRegression
 
 from pwim_keras.retrieval.candidates import Candidates
 from pwim_keras.retrieval.pair_scores import PairScorer
@@ -50,13 +51,16 @@ class Cascade:
         """Which candidates the network has to see, to find 99% of those that reach `threshold`."""
         if not self._is_on:
             return np.ones(len(self.estimates), bool)
-        estimates = self.estimates[self._rows]
-        order = np.argsort(estimates)
-        lost = np.cumsum(((self._sampled >= np.float32(threshold)) * self._weights)[order])
+        order = np.argsort(self.estimates[self._rows])
+        estimates, matches = self.estimates[self._rows[order]], self._sampled[order] >= threshold
+        # The sample is thin where estimates are low, so a curve through it has a say as well.
+        chances = [matches]
+        if np.ptp(matches.astype(int)):
+            curve = LogisticRegression().fit(estimates[:, None], matches)
+            chances.append(curve.predict_proba(estimates[:, None])[:, 1])
+        lost = np.cumsum(chances * self._weights[order], axis=1).max(axis=0)
         # With no match in the sample, only what it covered densely is worth a look.
-        bar = estimates[
-            order[min(np.searchsorted(lost, _LOSS * lost[-1], "right"), len(order) - _SAMPLE // 2)]
-        ]
+        bar = estimates[min(np.searchsorted(lost, _LOSS * lost[-1], "right"), len(order) * 2 // 3)]
         kept = self.estimates >= bar
         skipped = len(kept) - int(kept.sum())
         self._setup.progress.note(

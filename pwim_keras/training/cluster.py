@@ -48,7 +48,7 @@ class Cluster:
     def text_from_chief(self, text: str) -> str:
         own = np.frombuffer(text.encode(), np.uint8)
         (size,) = self.shared([np.array(len(own))])
-        return self.shared([np.resize(own, size)])[0].tobytes().decode()
+        return self.shared([np.resize(own, int(size))])[0].tobytes().decode()
 
     def anyone(self, flag: bool) -> bool:
         """Whether `flag` is true on any worker. All must call this at the same point."""

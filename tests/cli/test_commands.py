@@ -85,12 +85,10 @@ def test_wrong_input_gets_one_message_and_writes_nothing(
 
 
 @pytest.mark.slow
-def test_sigterm_leaves_no_partial_output(run_folder, tmp_path):
-    process = start_pwim(
-        "score", run_folder, "-", "--out", tmp_path / "out.csv", stdin=subprocess.PIPE
-    )
-    process.stdin.write("text_a,text_b\n" + "some text here,other text there\n" * 60_000)
-    process.stdin.flush()
+def test_sigterm_leaves_no_partial_output(run_folder, tmp_path_factory, tmp_path):
+    pairs = tmp_path_factory.mktemp("input") / "pairs.csv"
+    pairs.write_text("text_a,text_b\n" + "some text here,other text there\n" * 200_000)
+    process = start_pwim("score", run_folder, pairs, "--out", tmp_path / "out.csv")
     wait_until(lambda: any(tmp_path.iterdir()), process)
     process.terminate()
     assert process.wait() == 1

@@ -60,5 +60,13 @@ def test_baselines_on_pairs_that_overlap_decides():
     texts = [f"{'ab' * (k % 5 + 1)} item{k} of {k * 7}" for k in range(40)]
     others = [text if k % 4 == 0 else "something else entirely" for k, text in enumerate(texts)]
     pairs = Pairs(texts, others, (np.arange(40) % 4 == 0) * 1.0)
-    assert measure(pairs, LexicalBaseline(pairs, pairs).predict(pairs))["f1"] == 1
+    assert measure(pairs, LexicalBaseline([(pairs, pairs)]).predict(pairs, pairs))["f1"] == 1
     assert measure(pairs, constant_predictions(pairs, pairs))["f1"] == pytest.approx(0.4)
+
+
+def test_trees_are_the_baseline_where_no_line_divides_the_pairs():
+    shared = np.arange(900) % 9
+    others = [" ".join([*"abcdefgh"[:count], *"stuvwxyz"[count:]]) for count in shared]
+    pairs = Pairs(["a b c d e f g h"] * 900, others, shared % 2 * 1.0)
+    baseline = LexicalBaseline([(pairs, pairs)])
+    assert (baseline.kind, measure(pairs, baseline.on_dev)["f1"]) == ("trees", 1)

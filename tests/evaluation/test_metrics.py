@@ -13,6 +13,8 @@ def figures(task, labels, scores, predicted=None, probabilities=None, groups=Non
     texts, scores = [""] * len(labels), np.array(scores, float)
     predicted = (scores >= 0.5).astype(int) if predicted is None else predicted
     pairs = Pairs(texts, texts, np.array(labels, float), task, groups)
+    if probabilities is None:
+        probabilities = np.full((len(labels), task.outputs), 1 / task.outputs)
     return measure(pairs, Predictions(scores, predicted, probabilities, None))
 
 

@@ -250,10 +250,10 @@ def test_only_common_words_get_a_row_of_the_table():
 
 def test_a_disguise_goes_by_idf_and_only_in_training():
     keras.utils.set_random_seed(0)
-    vectors, facts = noise(3000, 4), np.repeat([[0, 1], [0.5, 1], [1, 1]], 1000, axis=0)
-    layer = WordDisguise(0.4)
-    assert_array_equal(layer(vectors, facts), vectors)
-    changed = (layer(vectors, facts, training=True).numpy() != vectors).all(axis=1)
+    vectors, idf, layer = noise(3000, 4), np.repeat([0, 0.5, 1], 1000), WordDisguise(0.4)
+    inputs = vectors, idf.astype(np.float32), np.arange(3000)
+    assert_array_equal(layer(*inputs), vectors)
+    changed = (layer(*inputs, training=True).numpy() != vectors).all(axis=1)
     assert_allclose(changed.reshape(3, -1).mean(axis=1), [0, 0.2, 0.4], atol=0.04)
 
 

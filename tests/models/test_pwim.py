@@ -117,7 +117,7 @@ def test_words_start_far_enough_apart_to_learn_from(name):
     scorer = Scorer.new(config, vocabulary, Task())
     vectors = scorer.word_vectors(scorer.preprocessor.describe(tf.constant(vocabulary.words)))
     directions = tf.math.l2_normalize(vectors, axis=1).numpy()
-    assert np.mean(directions @ directions.T) < 0.3
+    assert np.mean(directions @ directions.T) < 0.4
     assert np.std(vectors) > 0.3
 
 

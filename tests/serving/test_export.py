@@ -161,7 +161,8 @@ def copy_instead_of_tracing(exported, monkeypatch):
 
 @pytest.mark.usefixtures("copy_instead_of_tracing")
 def test_a_failed_check_publishes_nothing(run_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(pwim_keras.Matcher, "score", lambda _, a, b: np.full(len(a), 0.123))
+    apply = Decision.apply
+    monkeypatch.setattr(Decision, "apply", lambda *args: apply(args[0], args[1], -args[2]))
     with pytest.raises(PwimError, match="differ"):
         pwim_keras.export(run_folder, tmp_path)
     assert not any(tmp_path.iterdir())

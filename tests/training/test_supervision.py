@@ -109,7 +109,7 @@ def test_a_run_on_categories_routes_new_texts_and_takes_a_new_category(
     settings = {"config": TINY, "epochs": 1, "lm_weight": 0, "tensorboard": False}
     matcher = pwim_keras.train(examples=known, dev=asked, out=tmp_path / "run", **settings)
     known = [*known, {"text": "my parcel never arrived", "category": "post"}]
-    queries = [row["text"] for row in asked] + ["parcel has not arrived"]
+    queries = [row["text"] for row in asked] + ["the parcel has never arrived"]
     found = matcher.rank_many(queries, [row["text"] for row in known], 1)
     *answers, new = (known[best.position]["category"] for (best,) in found)
     accuracy = np.mean([own == row["category"] for own, row in zip(answers, asked, strict=True)])

@@ -19,7 +19,9 @@ from tests.tiny import BARE, DEV, TINY, TRAIN, job_for, largest_difference, star
 
 
 def after_third_step(action):
-    return [keras.callbacks.LambdaCallback(on_train_batch_end=lambda at, _: at == 2 and action())]
+    return [
+        keras.callbacks.LambdaCallback(on_train_batch_end=lambda at, logs: at == 2 and action())
+    ]
 
 
 def saved_step(out):

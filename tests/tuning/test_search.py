@@ -16,7 +16,7 @@ def trainer(monkeypatch):
 
     def run_job(job, progress, callbacks):
         job.out.mkdir(parents=True, exist_ok=True)
-        record = runs.Record(config=job.config, task=job.data.train.task, data=job.fingerprints)
+        record = job.new_record()
         record = runs.read_record(job.out) if (job.out / runs.RECORD).exists() else record
         runs.write_record(job.out, record)
         trainer.before(job)
