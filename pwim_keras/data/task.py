@@ -54,3 +54,9 @@ class Task:
             labels = np.interp(labels, self.grades, np.arange(_GRADES))
         nearness = 1 - np.abs(labels[:, None] - np.arange(self.outputs))
         return np.maximum(nearness, 0).astype(np.float32)
+
+    def log_odds(self, scores: np.ndarray | float) -> np.ndarray:
+        """Of scores on this task's scale. They stay finite at its ends."""
+        shares = (np.asarray(scores, np.float64) - self.low) / (self.high - self.low)
+        shares = np.clip(shares, 1e-7, 1 - 1e-7)
+        return np.log(shares / (1 - shares))

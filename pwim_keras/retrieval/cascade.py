@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 from pwim_keras.retrieval.candidates import Candidates
@@ -40,7 +39,8 @@ class Cascade:
             np.maximum.at(best, places, found.shared)
         self._is_symmetric, count = same, len(found.shared)
         rows, _ = _sample(found.shared, 0)
-        logits = self._logits(self._score(found.pairs[:, rows], "Scoring a sample"))
+        scores = self._score(found.pairs[:, rows], "Scoring a sample")
+        logits = scorer.setup.loaded.record.task.log_odds(scores).clip(-7, 7)
         kernel = np.linalg.lstsq(self._features(rows), logits, rcond=1e-6)[0].astype(np.float32)
         blocks = (np.arange(at, min(at + _AT_ONCE, count)) for at in range(0, count, _AT_ONCE))
         self.estimates = np.concatenate([self._features(rows) @ kernel for rows in blocks])
@@ -67,10 +67,6 @@ class Cascade:
             f"The cascade skips {skipped:,} of {len(kept):,} candidate pairs as clear non-matches."
         )
         return kept
-
-    def _logits(self, scores: np.ndarray) -> np.ndarray:
-        task = self._setup.loaded.record.task
-        return special.logit(np.clip((scores - task.low) / (task.high - task.low), 1e-3, 1 - 1e-3))
 
     def _features(self, rows: np.ndarray) -> np.ndarray:
         (a, b), shared = self._found.pairs[:, rows], self._found.shared[rows]

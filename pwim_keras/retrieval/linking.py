@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse, special
 from scipy.sparse import csgraph
 
+from pwim_keras.data.task import Task
 from pwim_keras.retrieval.candidates import Candidates, across, ranks
 from pwim_keras.retrieval.cascade import Cascade
 from pwim_keras.retrieval.pair_scores import PairScorer, Setup, require_counts
@@ -60,7 +61,7 @@ def link(
             kept &= ranks(pairs[0], scores) < k
         links = _of_rows(left, right, pairs[:, kept], scores[kept])
         if one_to_one:
-            links = _assigned(links, least)
+            links = _assigned(links, least, setup.loaded.record.task)
             if threshold is None:
                 links = _with_leftovers(scorer, found, links, least)
     order = np.lexsort((links.right, -links.score, links.left))
@@ -73,15 +74,15 @@ def _of_rows(left: Pool, right: Pool, pairs: np.ndarray, scores: np.ndarray) -> 
     return Links(lefts[inner], rights, scores[owners][inner])
 
 
-def _assigned(links: Links, least: float) -> Links:
-    """The links, no two with a row in common, whose scores exceed `least` by the most in all."""
+def _assigned(links: Links, least: float, task: Task) -> Links:
+    """The links, no two with a row in common, whose log odds exceed `least`'s the most in all."""
     if not len(links):
         return links
     # Numbered as the links come, which is by their texts, so that ties do not go by the rows'
     # order.
     a, b = (_numbered(rows) for rows in (links.left, links.right))
     m, n = a.max() + 1, b.max() + 1
-    gains = links.score.astype(np.float64) - least + 1e-6
+    gains = np.maximum(task.log_odds(links.score) - task.log_odds(least), 0) + 1e-6
     # Each left row also has a column of its own, which stands for no link. No cost may be zero.
     costs = np.r_[gains.max() + 1 - gains, np.full(m, gains.max() + 1)]
     graph = sparse.csr_array((costs, (np.r_[a, np.arange(m)], np.r_[b, n + np.arange(m)])))
@@ -95,12 +96,12 @@ def _numbered(rows: np.ndarray) -> np.ndarray:
 
 
 def _with_leftovers(scorer: PairScorer, found: Candidates, links: Links, threshold: float) -> Links:
-    """Add links among the rows that are still free, at odds that fall as they grow few.
+    """Assign again, at odds that fall as the rows without a link grow few.
 
     If a hundredth of each table is free, then a free row has a hundredth as many rivals for its
     partner as when the threshold was chosen. If most rows are free, the threshold hardly moves.
     """
-    pools, least, first = (scorer.left, scorer.right), threshold, len(links)
+    pools, task, first = (scorer.left, scorer.right), scorer.setup.loaded.record.task, len(links)
     for _ in range(_LOWERINGS):
         free = [pool.of_row >= 0 for pool in pools]
         free[0][links.left] = free[1][links.right] = False
@@ -109,23 +110,18 @@ def _with_leftovers(scorer: PairScorer, found: Candidates, links: Links, thresho
         ]
         if not 0 < max(shares) < 0.5 or not min(shares):
             break
-        least = float(special.expit(special.logit(threshold) + np.log(max(shares))))
-        open_ = [
+        least = float(special.expit(task.log_odds(threshold) + np.log(max(shares))))
+        is_open = [
             np.isin(side, pool.of_row[each])
             for side, pool, each in zip(found.pairs, pools, free, strict=True)
         ]
-        pairs = found.pairs[:, open_[0] & open_[1]]
-        more = _of_rows(*pools, pairs, scorer.scores(pairs, "Scoring the free rows"))
-        more = _assigned(
-            more.take(free[0][more.left] & free[1][more.right] & (more.score >= least)), least
-        )
-        links = Links(
-            *(np.r_[getattr(links, n), getattr(more, n)] for n in ("left", "right", "score"))
-        )
+        scorer.scores(found.pairs[:, is_open[0] & is_open[1]], "Scoring the free rows")
+        scores = scorer.known(found.pairs)
+        links = _of_rows(*pools, found.pairs[:, scores >= least], scores[scores >= least])
+        links = _assigned(links, least, task)
     if len(links) > first:
         scorer.setup.progress.note(
-            f"Few rows were left without a link, so {len(links) - first:,} more were made among "
-            f"them, down to a score of {links.score.min():.3f}. A threshold of your own prevents "
-            "that."
+            f"Few rows were left without a link, so {len(links) - first:,} more were made, down to "
+            f"a score of {links.score.min():.3f}. A threshold of your own prevents that."
         )
     return links

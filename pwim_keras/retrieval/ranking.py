@@ -33,22 +33,24 @@ def rank(
             f"rank {shortlist}",
             lambda: across(asked, offered, shortlist, setup.progress, scorer.workers),
         )
-        kept = found.pairs
+        kept = found
         # A query's category is often that of an example with which it shares little.
         if record.task.yes_no and "abstain" not in record.thresholds:
             cascade = Cascade(scorer, found)
             worth = cascade.worth_scoring(threshold or setup.loaded.decision.threshold)
             if not worth.all():  # even a query with no match is owed its best candidates
-                kept = kept[:, worth | (ranks(kept[0], cascade.estimates) < 2 * k)]
-        scores = scorer.scores(kept)
+                kept = found.take(worth | (ranks(found.pairs[0], cascade.estimates) < 2 * k))
+        scores = scorer.scores(kept.pairs)
     enough = scores >= np.float32(least)
-    return best(asked, offered, kept[:, enough], scores[enough], k), found
+    return _best(asked, offered, kept.take(enough), scores[enough], k), found
 
 
-def best(
-    asked: Pool, offered: Pool, pairs: np.ndarray, scores: np.ndarray, k: int
+def _best(
+    asked: Pool, offered: Pool, found: Candidates, scores: np.ndarray, k: int
 ) -> list[list[Match]]:
-    order = np.lexsort((pairs[1], -scores, pairs[0]))
+    pairs = found.pairs
+    # Scores near 1 can round alike, and then a copy still has to come first.
+    order = np.lexsort((pairs[1], -found.shared, -scores, pairs[0]))
     bounds = np.searchsorted(pairs[0, order], np.arange(len(asked) + 1))
 
     def of_query(query: int) -> list[Match]:

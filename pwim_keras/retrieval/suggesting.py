@@ -1,7 +1,6 @@
 """The pairs that are most worth labelling next."""
 
 import numpy as np
-from scipy import special
 
 from pwim_keras.retrieval.candidates import across, within
 from pwim_keras.retrieval.linking import Links
@@ -35,9 +34,7 @@ def suggest(setup: Setup, left: Pool, right: Pool, count: int, skip: np.ndarray)
         ]
         pairs = pairs[:, np.random.default_rng(0).permutation(pairs.shape[1])[:_MOST_SCORED]]
         scores = scorer.scores(pairs)
-    shares = (np.r_[scores, middle] - task.low) / (task.high - task.low)
-    logits = special.logit(np.clip(shares, 1e-6, 1 - 1e-6))
-    distance, above = np.abs(logits[:-1] - logits[-1]), scores >= middle
+    distance, above = np.abs(task.log_odds(scores) - task.log_odds(middle)), scores >= middle
     turns = np.zeros(len(scores))
     for side in (above, ~above):
         turns[side] = np.argsort(np.argsort(distance[side], kind="stable"))

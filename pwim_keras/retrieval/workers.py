@@ -1,6 +1,7 @@
 """Where a job's blocks are worked on: in this process, or on a Ray cluster."""
 
 import os
+import pickle
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -34,8 +35,9 @@ class _Ray(Workers):
     ) -> Iterator[Any]:
         ray, pending = self._ray, deque[Any]()
         if id(shared) not in self._stored:
-            # Within a list, a reference is not fetched for every task.
-            self._stored[id(shared)] = shared, uuid.uuid4().hex, [ray.put(shared)]
+            # Within a list, a reference is not fetched for every task. Ray's own packing would make
+            # arrays read-only, which the index's search does not take.
+            self._stored[id(shared)] = shared, uuid.uuid4().hex, [ray.put(pickle.dumps(shared))]
         for item in items:
             pending.append(self._task.remote(function, *self._stored[id(shared)][1:], item))
             while len(pending) > 2 * ray.cluster_resources().get("CPU", 1):
@@ -61,7 +63,7 @@ def _work(function: Callable[[Any, Any], Any], token: str, reference: list[Any],
         os.environ.setdefault(name, "1")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     if _SHARED.get(function.__qualname__, ("",))[0] != token:
-        _SHARED[function.__qualname__] = token, ray.get(reference[0])
+        _SHARED[function.__qualname__] = token, pickle.loads(ray.get(reference[0]))
     return function(_SHARED[function.__qualname__][1], item)
 
 
@@ -72,6 +74,8 @@ def workers_at(address: str | None) -> Iterator[Workers]:
         yield Workers()
         return
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if address == "local":  # despite its name, this keeps Ray on loopback on Linux too
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     try:
         import ray
     except ImportError:
@@ -85,7 +89,7 @@ def workers_at(address: str | None) -> Iterator[Workers]:
     try:
         own = {"include_dashboard": False} if address == "local" else {}
         ray.init(address, log_to_driver=False, logging_level="ERROR", **own)
-    except (ConnectionError, ValueError) as error:
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(
             f"cannot join a Ray cluster at {address} ({error}). Give its head's HOST:PORT, or "
             "local."

@@ -126,9 +126,8 @@ def _config(request: Request, stored: Config | None, base: runs.Run | None) -> C
 
 
 def _epochs(config: Config, data: Data) -> int:
-    """Small data needs more passes but fewer steps: 9 passes of 2,000 pairs, 2 of 40,000."""
-    passes = (400 if config.reads_overlap else 550) / len(data.train) ** 0.5
-    return int(np.clip(round(passes), 2, 20))
+    """Small data needs more passes but fewer steps: 12 passes of 2,000 pairs, 3 of 40,000."""
+    return int(np.clip(round(550 / len(data.train) ** 0.5), 2, 20))
 
 
 def _with_texts(data: Data, unlabelled: Sequence[str]) -> Data:

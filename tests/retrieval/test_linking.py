@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from scipy.special import expit, logit
 
 from pwim_keras import InputError
 from pwim_keras.retrieval.linking import link
@@ -22,10 +23,10 @@ def links_of(setup, one_to_one=False, k=None):
 @settings(max_examples=30, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.floats(0.01, 0.99), min_size=12, max_size=12))
 def test_one_to_one_is_the_best_of_all_assignments(scripted, scores):
-    gains = np.reshape(scores, (3, 4)) - 0.5
-    found = links_of(scripted(lambda a, b: gains[int(a), int(b)] + 0.5), one_to_one=True)
+    gains = logit(np.reshape(scores, (3, 4)))
+    found = links_of(scripted(lambda a, b: expit(gains[int(a), int(b)])), one_to_one=True)
     best = max(gains[range(3), own].clip(0).sum() for own in itertools.permutations(range(4), 3))
-    assert sum(gains[pair] for pair in found) == pytest.approx(best, abs=1e-5)
+    assert sum(gains[pair] for pair in found) == pytest.approx(best, abs=1e-4)
     assert all(len({*side}) == len(found) for side in zip(*found, strict=True))
 
 

@@ -24,9 +24,10 @@ _NEGATIVES, _MOST_ROWS, _MOST_COPIES, _MOST_TEXTS = 10, 10_000, 1_500, 200_000
 # With fewer matches than these, they are cross-validated, and guesses are trained on beside them.
 _FEW_TO_SPLIT, _FEW_TO_TRAIN = 1_000, 300
 _NEAR_COPY = 0.85
+_RIVALS, _ROUNDS = 10, 4
 # A guessed match leads the next candidate of both its rows by this factor, and shares this much.
 # Within one table, nothing says that a row has any match, so the bar is higher.
-_LEAD, _LEAST_ACROSS, _LEAST_WITHIN = 1.15, 0.3, 0.6
+_LEAD, _LEAST_ACROSS, _LEAST_WITHIN = 1.05, 0.3, 0.6
 
 
 class Miner:
@@ -197,26 +198,16 @@ class Miner:
 
     @cached_property
     def _guesses(self) -> np.ndarray:
-        """Pairs of rows that are clearly each other's nearest."""
-
-        def clear(source: Pool, target: Pool, rows: np.ndarray) -> np.ndarray:
-            found = self._near(source, target, rows, 2)
-            order, second = ranks(found.pairs[0], found.shared), np.zeros(len(source))
-            second[found.pairs[0, order == 1]] = found.shared[order == 1]
-            least = np.maximum(
-                _LEAD * second[found.pairs[0]], _LEAST_WITHIN if self._is_single else _LEAST_ACROSS
-            )
-            return found.pairs[:, (order == 0) & (found.shared >= least)]
-
-        rows = np.random.default_rng(self._config.seed).permutation(len(self.left))[
-            : 3 * _MOST_ROWS
-        ]
-        forth = clear(self.left, self.right, np.sort(rows))
-        back = clear(self.right, self.left, np.unique(forth[1]))[::-1]
-        mutual = forth[
-            :, np.isin(forth[0] * len(self.right) + forth[1], back[0] * len(self.right) + back[1])
-        ]
-        return mutual[:, np.unique(self._keys(mutual), return_index=True)[1]]
+        """Pairs of rows that are clearly each other's nearest, among the rows not yet taken."""
+        rows = np.random.default_rng(self._config.seed).permutation(len(self.left))
+        forth = self._near(self.left, self.right, np.sort(rows[: 3 * _MOST_ROWS]), _RIVALS)
+        back = self._near(self.right, self.left, np.unique(forth.pairs[1]), _RIVALS)
+        guesses, least = np.zeros((2, 0), int), _LEAST_WITHIN if self._is_single else _LEAST_ACROSS
+        for _ in range(1 if self._is_single else _ROUNDS):
+            one, other = _clear(forth, guesses, least), _clear(back, guesses[::-1], least)[::-1]
+            keys = [side[0] * len(self.right) + side[1] for side in (one, other)]
+            guesses = np.c_[guesses, one[:, np.isin(*keys)]]
+        return guesses[:, np.unique(self._keys(guesses), return_index=True)[1]]
 
     def _guessed_pairs(self, labelled: np.ndarray, whole_rows: bool = False) -> Pairs:
         """What `from_nothing` trains on, less the `labelled` pairs or all pairs of their rows."""
@@ -262,3 +253,14 @@ class Miner:
         sides = zip((self.left, self.right), pairs.tolist(), strict=True)
         a, b = ([pool.texts[at] for at in places] for pool, places in sides)
         return self._empty.with_rows(a, b, labels)
+
+
+def _clear(found: Candidates, taken: np.ndarray, least: float) -> np.ndarray:
+    """Each row that is not `taken` with its nearest such row, where that one leads the next."""
+    found = found.take(~np.isin(found.pairs[0], taken[0]) & ~np.isin(found.pairs[1], taken[1]))
+    owners = found.pairs[0]
+    order, second = ranks(owners, found.shared), np.zeros(owners.max(initial=0) + 1)
+    second[owners[order == 1]] = found.shared[order == 1]
+    return found.pairs[
+        :, (order == 0) & (found.shared >= np.maximum(_LEAD * second[owners], least))
+    ]
