@@ -23,6 +23,7 @@ from pwim_keras.training.sources import Sources
 VARIANTS = {
     "frozen": {"train_encoder": False},
     "plain": {"spread_words": False},
+    "uncentred": {"lm_projection": "fixed"},
     "shuffled": {"by_length": False},
 }
 

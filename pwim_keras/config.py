@@ -103,8 +103,8 @@ class Config(BaseModel):
     lm_weight: float = Field(0.0, ge=0, description="γ, the weight of the LM loss; 0 turns it off")
     lm_units: _Size = Field(32, description="units a direction in the LM's own BiLSTM")
     lm_dim: _Size = Field(32, description="width of the LM's tanh projection")
-    lm_projection: Literal["trained", "fixed"] = Field(
-        "trained", description="fixed draws that projection from [0, 1) and never trains it"
+    lm_projection: Literal["trained", "fixed", "centred"] = Field(
+        "trained", description="fixed draws it from [0, 1) for good, and centred from [-0.5, 0.5)"
     )
     lm_words: int = Field(1000, ge=1, description="the most words that the LM predicts")
     lm_steps: int = Field(

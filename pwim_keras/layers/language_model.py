@@ -9,6 +9,8 @@ from pwim_keras.layers import fast
 from pwim_keras.layers.bilstm import BiLSTM
 from pwim_keras.layers.shapes import Shape, Tensor
 
+_LOWEST = {"trained": None, "fixed": 0.0, "centred": -0.5}
+
 
 @keras.saving.register_keras_serializable("pwim_keras")
 class LanguageModelLoss(keras.layers.Layer):
@@ -22,7 +24,9 @@ class LanguageModelLoss(keras.layers.Layer):
         words: The highest id that is a class of its own.
         units: Units in each direction.
         dim: Width of `m_t`.
-        fixed_projection: Draw `W` from [0, 1) and never train it, as the authors did.
+        projection: "trained"; "fixed", which draws `W` from [0, 1) and never trains it, as the
+            authors did; or "centred", the same from [-0.5, 0.5). Over wide word vectors such as
+            the char CNN's, "fixed" saturates the tanh within a few steps, and no gradient passes.
 
     Inputs: `vectors`, `(batch, time, width)`; `word_ids`, `(batch, time)`, from 1; and the mask
     `real`, `(batch, time)`. Output: `(2,)`, the forward and backward cross-entropy, each summed
@@ -36,22 +40,22 @@ class LanguageModelLoss(keras.layers.Layer):
     """
 
     def __init__(
-        self, words: int, units: int, dim: int, fixed_projection: bool = False, **kwargs: Any
+        self, words: int, units: int, dim: int, projection: str = "trained", **kwargs: Any
     ) -> None:
         super().__init__(**{**kwargs, "dtype": "float32"})
         self.words, self.units, self.dim = words, units, dim
-        self.fixed_projection = fixed_projection
+        self.projection = projection
         self.bilstm = BiLSTM(units, name="bilstm")
 
     def build(self, vectors_shape: Shape, real_shape: Shape) -> None:
         self.bilstm.build(vectors_shape, real_shape)
-        classes, fixed = self.words + 2, self.fixed_projection
+        classes, low = self.words + 2, _LOWEST[self.projection]
         self.heads = [
             [
                 self.add_weight(
                     (self.units, self.dim),
-                    keras.initializers.RandomUniform(0, 1) if fixed else None,
-                    trainable=not fixed,
+                    None if low is None else keras.initializers.RandomUniform(low, low + 1),
+                    trainable=low is None,
                     name=f"{name}_projection",
                 ),
                 self.add_weight((self.dim, classes), name=f"{name}_kernel"),
@@ -81,7 +85,7 @@ class LanguageModelLoss(keras.layers.Layer):
             "words": self.words,
             "units": self.units,
             "dim": self.dim,
-            "fixed_projection": self.fixed_projection,
+            "projection": self.projection,
         }
 
 

@@ -78,9 +78,9 @@ class Paper:
     def language_model(self) -> layers.LanguageModelLoss:
         """Stage 6: a second BiLSTM predicts each word's neighbours from the word vectors."""
         config = self.config
-        words, fixed = min(config.lm_words, self.vocabulary.common), config.lm_projection == "fixed"
-        sizes = (config.lm_units, config.lm_dim)
-        return layers.LanguageModelLoss(words, *sizes, fixed, name="language_model")
+        words = min(config.lm_words, self.vocabulary.common)
+        shape = (config.lm_units, config.lm_dim, config.lm_projection)
+        return layers.LanguageModelLoss(words, *shape, name="language_model")
 
     @property
     def known_ngrams(self) -> int:
