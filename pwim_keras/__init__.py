@@ -1,6 +1,7 @@
 """Matchers of texts and records, trained from scratch in Keras 3."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from pwim_keras.errors import InputError, PwimError
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from pwim_keras.serving.local.server import Server
     from pwim_keras.training.api import train
     from pwim_keras.tuning.hypermodel import HyperModel
+
+# oneDNN plans each shape anew, which takes longer than a model this small takes to run: one pair
+# is three times as slow with it. TensorFlow reads this when it is imported.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 # Imported on first use, so that `pwim --help` does not wait for TensorFlow.
 _HOMES = {
