@@ -4,7 +4,7 @@
 
 Labels come from half of the left rows, and figures from the other half. `half` trains on that
 half's matches. `none` has no labels, and is measured on every row. `suggested` and `random` go on
-from it with 300 labels, taken from the known matches: three rounds of `suggest`, or a draw from the
+from it with 300 labels, taken from the known matches: two rounds of `suggest`, or a draw from the
 candidates. With --dev, the labelled half is halved again, and nothing is kept.
 """
 
@@ -29,7 +29,7 @@ from pwim_keras.retrieval.linking import SHORTLIST
 from pwim_keras.retrieval.pool import Pool
 from pwim_keras.training.sources import Sources
 
-_ROUNDS, _LABELS = 3, 300
+_ROUNDS, _LABELS = 2, 300
 
 
 @dataclass

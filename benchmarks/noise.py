@@ -2,7 +2,7 @@
 
     python benchmarks/noise.py RUN...
 
-The runs and the lexical regression were trained on the text as published.
+The runs and the lexical baseline were trained on the text as published.
 """
 
 import argparse
@@ -55,14 +55,16 @@ def with_hashtags(text: str, rate: float, dice: random.Random) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", nargs="+", type=Path, help="as benchmarks/accuracy.py names them")
+    parser.add_argument("runs", nargs="+", type=Path, help="named CORPUS.SYSTEM.SEED")
     parser.add_argument("--data-dir")
     args = parser.parse_args()
     corpus = load_corpus("twitter-url", args.data_dir, print)
     start_tensorflow(verbose=False)
     split = split_dev(corpus.train, 0.1, 0)
-    lexical = LexicalBaseline(split.train, split.dev)
-    systems: dict[str, Callable] = {"lexical regression": lambda p: lexical.predict(p).score}
+    lexical = LexicalBaseline([(split.train, split.dev)])
+    systems: dict[str, Callable] = {
+        f"lexical {lexical.kind}": lambda pairs: lexical.predict(split.train, pairs).score
+    }
     for run in args.runs:
         score = pwim_keras.Matcher.load(run).score
         systems[run.name.split(".")[1]] = lambda p, score=score: score(p.text_a, p.text_b)

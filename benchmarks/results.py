@@ -1,27 +1,20 @@
-"""Write docs/results.md and its plot from the files in benchmarks/results/.
+"""Write docs/results.md and its plots from the files in benchmarks/results/.
 
 python benchmarks/results.py [--check]
 """
 
 import argparse
-import json
 import sys
 from pathlib import Path
-from typing import Any
 
 import jinja2
+import numpy as np
 import summaries
 from matplotlib.figure import Figure
-from measuring import RESULTS
-from paper import PUBLISHED, paper_table
+from measuring import kept
 from variants import STUDIES
 
 DOCS = Path(__file__).parents[1] / "docs"
-
-
-def result(name: str) -> dict[str, Any] | None:
-    path = RESULTS / f"{name}.json"
-    return json.loads(path.read_text("utf-8")) if path.exists() else None
 
 
 def page() -> str:
@@ -36,23 +29,16 @@ def page() -> str:
         "f3": "{:.3f}".format,
         "f1": "{:.1f}".format,
         "n": "{:,.0f}".format,
-        "percent": "{:.0%}".format,
+        "percent": "{:.1%}".format,
         "gap": "{:.1e}".format,
-        "spread": lambda values: summaries.mean_and_deviation(list(values)),
     }
     return templates.get_template("results.md.jinja").render(
-        result=result,
-        results_of=summaries.results_of,
-        figure=summaries.figure,
-        corpora=summaries.CORPORA,
-        published=PUBLISHED,
-        paper_table=paper_table,
-        studies=STUDIES,
+        vars(summaries), kept=kept, STUDIES=STUDIES
     )
 
 
-def draw_noise(noise: dict[str, Any], path: Path) -> None:
-    figure = Figure(figsize=(8, 3.2), layout="constrained")
+def draw_noise() -> None:
+    noise, figure = kept("noise"), Figure(figsize=(8, 3.2), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (kind, systems) in zip(panels, noise["max_f1"].items(), strict=True):
         for name, figures in systems.items():
@@ -61,7 +47,31 @@ def draw_noise(noise: dict[str, Any], path: Path) -> None:
         axes.grid(alpha=0.3)
     panels[0].set(ylabel="test max F1")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
-    figure.savefig(path, dpi=110)
+    figure.savefig(DOCS / "noise.png", dpi=110)
+
+
+def draw_learning_curves() -> None:
+    figure = Figure(figsize=(11, 6.5), layout="constrained")
+    panels = figure.subplots(2, len(summaries.CORPORA), sharex="col")
+    for (dev, test), (corpus, title) in zip(panels.T, summaries.CORPORA.items(), strict=True):
+        for preset in summaries.PUBLISHED:
+            if result := kept(f"paper/{corpus}.{preset}.0"):
+                style = "-" if "-lm-" in preset else ":" if "word" in preset else "--"
+                colour = "C0" if "c2w" in preset else "C1" if "cnn" in preset else "0.3"
+                look = {"linestyle": style, "color": colour, "label": preset.removeprefix("paper-")}
+                for axes, key, step in (
+                    (dev, "dev_average_precision", 1),
+                    (test, "test_max_f1", 0.5),
+                ):
+                    curve = summaries.numbers(result[key])
+                    axes.plot(step * np.arange(1, len(curve) + 1), curve, **look)
+        dev.set(title=title)
+        dev.legend(fontsize=8)
+        test.set(xlabel="epoch")
+        test.xaxis.get_major_locator().set_params(integer=True)
+    panels[0, 0].set(ylabel="dev average precision")
+    panels[1, 0].set(ylabel="test max F1")
+    figure.savefig(DOCS / "learning.png", dpi=100)
 
 
 def main() -> None:
@@ -69,8 +79,8 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="fail if the page is out of date")
     if not parser.parse_args().check:
         (DOCS / "results.md").write_text(page(), "utf-8")
-        if noise := result("noise"):
-            draw_noise(noise, DOCS / "noise.png")
+        draw_noise()
+        draw_learning_curves()
     elif (DOCS / "results.md").read_text("utf-8") != page():
         sys.exit("docs/results.md is out of date. Run python benchmarks/results.py.")
 

@@ -1,49 +1,58 @@
-"""Scoring speed from raw strings, beside a 6-layer MiniLM cross-encoder under ONNX Runtime.
+"""Scoring speed from raw strings, beside a release and a MiniLM cross-encoder under ONNX Runtime.
 
     pip install '.[benchmarks]'
-    python benchmarks/speed.py RUN --corpus twitter-url
+    python benchmarks/speed.py RUN [--release CHECKOUT ITS_RUN]
 
-The peer is downloaded from Hugging Face. It has a cross-encoder's cost but no trained head, so only
-its speed is measured. It gets the best of its float and int8 files and of three batch sizes.
+MiniLM is downloaded from Hugging Face. It has a cross-encoder's cost but no trained head, so only
+its speed is measured. It gets the best of three batch sizes.
 """
 
 import argparse
+import json
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 
 import numpy as np
-import onnxruntime
-from huggingface_hub import hf_hub_download
-from measuring import keep
-from tokenizers import Tokenizer
-
-import pwim_keras
-from pwim_keras.cli.startup import start_tensorflow
-from pwim_keras.data.corpora import load_corpus
+from measuring import keep, untouched_environment
 
 PEER = "Xenova/all-MiniLM-L6-v2"
-_FILES = {"float": "onnx/model.onnx", "int8": "onnx/model_quantized.onnx"}
+FILES = {"float": "onnx/model.onnx", "int8": "onnx/model_quantized.onnx"}
 _BATCHES, _PEER_PAIRS, _SINGLES, _ROUNDS = (8, 32, 64), 768, 200, 3
 
 Score = Callable[[Sequence[str], Sequence[str]], object]
 
 
-def peer(file: str) -> Callable[[int], Score]:
-    tokenizer = Tokenizer.from_file(hf_hub_download(PEER, "tokenizer.json"))
-    tokenizer.no_padding()
-    session = onnxruntime.InferenceSession(hf_hub_download(PEER, file))
+class MiniLM:
+    def __init__(self, file: str) -> None:
+        import onnxruntime
+        from huggingface_hub import hf_hub_download
+        from tokenizers import Tokenizer
 
-    def score(a: Sequence[str], b: Sequence[str], size: int) -> None:
-        encodings = sorted(tokenizer.encode_batch(list(zip(a, b, strict=True))), key=len)
-        for start in range(0, len(encodings), size):
-            batch = encodings[start : start + size]
-            arrays = np.zeros((3, len(batch), len(batch[-1])), np.int64)
-            for row, each in enumerate(batch):
+        self._tokenizer = Tokenizer.from_file(hf_hub_download(PEER, "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._session = onnxruntime.InferenceSession(hf_hub_download(PEER, file))
+
+    def means(self, inputs: list, size: int) -> np.ndarray:
+        """The mean token vector of each text or pair, in batches of like length."""
+        encodings, means = self._tokenizer.encode_batch(inputs), np.empty((len(inputs), 384), "f")
+        order = np.argsort(list(map(len, encodings)))
+        for rows in np.split(order, range(size, len(order), size)):
+            arrays = np.zeros((3, len(rows), len(encodings[rows[-1]])), np.int64)
+            for row, each in enumerate(encodings[at] for at in rows):
                 arrays[:, row, : len(each)] = each.ids, each.attention_mask, each.type_ids
             names = ("input_ids", "attention_mask", "token_type_ids")
-            session.run(None, dict(zip(names, arrays, strict=True)))
+            states = self._session.run(None, dict(zip(names, arrays, strict=True)))[0]
+            mask = arrays[1].astype(np.float32)
+            means[rows] = (mask[:, None] @ states)[:, 0] / mask.sum(axis=1, keepdims=True)
+        return means
 
-    return lambda size: lambda a, b: score(a, b, size)
+    def score(self, a: Sequence[str], b: Sequence[str], size: int) -> None:
+        self.means(list(zip(a, b, strict=True)), size)
 
 
 def seconds(score: Score, a: Sequence[str], b: Sequence[str]) -> float:
@@ -52,41 +61,50 @@ def seconds(score: Score, a: Sequence[str], b: Sequence[str]) -> float:
     return time.perf_counter() - started
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run")
-    parser.add_argument("--corpus", default="twitter-url")
-    parser.add_argument("--data-dir")
-    args = parser.parse_args()
-    pairs = load_corpus(args.corpus, args.data_dir, print).test
+def timed(system: str, data_dir: str | None) -> dict[str, float]:
+    """Of a run, or of one of MiniLM's `FILES`."""
+    from pwim_keras.data.corpora import load_corpus
+
+    pairs = load_corpus("twitter-url", data_dir, print).test
     # Shuffled, because neighbouring rows often share a text, which would be encoded only once.
     pairs = pairs.take(np.random.default_rng(0).permutation(len(pairs)))
     a, b = pairs.text_a, pairs.text_b
-    start_tensorflow(verbose=False)
+    if system in FILES:
+        a, b, peer = a[:_PEER_PAIRS], b[:_PEER_PAIRS], MiniLM(FILES[system])
+        sized = [partial(peer.score, size=size) for size in _BATCHES]
+        score = min(sized, key=lambda each: seconds(each, a, b))
+    else:
+        from pwim_keras import Matcher
 
-    def rate(score: Score, count: int) -> float:
-        return len(a[:count]) / seconds(score, a[:count], b[:count])
+        score = Matcher.load(system).score
+        score(a[:64], b[:64])
+    whole = np.median([seconds(score, a, b) for _ in range(_ROUNDS)])
+    single = np.median([seconds(score, [a[row]], [b[row]]) for row in range(_SINGLES)])
+    return {"pairs_a_second": round(len(a) / whole), "one_pair_ms": round(1000 * single, 1)}
 
-    systems = {"model": (pwim_keras.Matcher.load(args.run).score, len(a))}
-    for name, file in _FILES.items():
-        best = max(map(peer(file), _BATCHES), key=lambda score: rate(score, _PEER_PAIRS // 3))
-        systems[name] = best, _PEER_PAIRS
-    systems["model"][0](a[:64], b[:64])
 
-    rates, singles = {name: [] for name in systems}, {name: [] for name in systems}
-    for _ in range(_ROUNDS):  # in turns, so that a change in the machine's speed hits all alike
-        for name, (score, count) in systems.items():
-            time.sleep(1)  # the last system's threads spin for a while
-            rates[name].append(rate(score, count))
-            singles[name] += [seconds(score, [a[row]], [b[row]]) for row in range(_SINGLES)]
-    result = {
-        name: {
-            "pairs_a_second": round(float(np.median(rates[name]))),
-            "one_pair_ms": round(1000 * float(np.median(singles[name])), 1),
-        }
-        for name in systems
-    }
-    keep(f"speed/{args.corpus}", result)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run")
+    parser.add_argument("--release", nargs=2, metavar=("CHECKOUT", "ITS_RUN"))
+    parser.add_argument("--data-dir")
+    parser.add_argument("--alone", action="store_true", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.alone:
+        print(json.dumps(timed(args.run, args.data_dir)))
+        return
+    here = Path(__file__).parents[1]
+    systems = {"default": (here, args.run), **{name: (here, name) for name in FILES}}
+    systems |= {"release": args.release} if args.release else {}
+    result = {}
+    for name, (checkout, system) in systems.items():  # each in a process of its own
+        command = [sys.executable, __file__, system, "--alone"]
+        command += ["--data-dir", args.data_dir] if args.data_dir else []
+        environment = untouched_environment() | {"PYTHONPATH": os.fspath(checkout)}
+        result[name] = json.loads(
+            subprocess.check_output(command, env=environment).splitlines()[-1]
+        )
+    keep("speed", result)
 
 
 if __name__ == "__main__":

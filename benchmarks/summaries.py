@@ -52,6 +52,36 @@ def table(heads: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join([lines[0], "|---" * len(heads) + "|", *lines[1:]])
 
 
+def _difference(name: str, other: str, path: str, samples: str) -> str:
+    """Of two means over seeds, with its 95% interval from the same samples of the test pairs."""
+    if not (results_of(name) and results_of(other)):
+        return "not run"
+    gain = np.mean(values(name, path)) - np.mean(values(other, path))
+    return f"{gain:+.3f} ({interval(resampled(name, samples) - resampled(other, samples), '+.3f')})"
+
+
+def claim_table(comparisons: Iterable[tuple[str, str, str]]) -> str:
+    """Each is a corpus, a preset, and the preset that it is compared with."""
+    rows = []
+    for corpus, *presets in comparisons:
+        ours, theirs = (f"paper/{corpus}.paper-{preset}" for preset in presets)
+        published = [
+            PUBLISHED[f"paper-{preset}"][list(CORPORA).index(corpus)] for preset in presets
+        ]
+        gains = (
+            _difference(ours, theirs, f"{key}.max_f1", f"{key}.resampled") for key in PROTOCOLS
+        )
+        rows.append(
+            [CORPORA[corpus], " − ".join(presets), f"{published[0] - published[1]:+.3f}", *gains]
+        )
+    return table(["Corpus", "Difference", "Published", *PROTOCOLS.values()], rows)
+
+
+def minutes(name: str) -> str:
+    """Of CPU time, in the slowest seed."""
+    return f"{max(found) / 60:.1f}" if (found := values(name, "cpu_seconds")) else "not run"
+
+
 def paper_table() -> str:
     """A row for each cell that has been run."""
     rows = [

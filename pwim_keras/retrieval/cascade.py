@@ -22,14 +22,15 @@ class Cascade:
     """Estimates every candidate's score from what the index knows, and says which can be skipped.
 
     Attributes:
+        is_on: False for a small job, or if the user turned it off.
         estimates: For each candidate, a guess at the logit of its score.
     """
 
     def __init__(self, scorer: PairScorer, found: Candidates, score: Score | None = None) -> None:
         self._found, self._score, self._setup = found, score or scorer.scores, scorer.setup
         self.estimates = found.shared
-        self._is_on = scorer.setup.cascade and len(found.shared) >= LEAST_PAIRS
-        if not self._is_on:
+        self.is_on = scorer.setup.cascade and len(found.shared) >= LEAST_PAIRS
+        if not self.is_on:
             return
         pools, same = (scorer.left, scorer.right), scorer.left is scorer.right
         self._sizes = [np.log1p(np.diff(pool.grams.indptr), dtype=np.float32) for pool in pools]
@@ -49,7 +50,7 @@ class Cascade:
 
     def worth_scoring(self, threshold: float) -> np.ndarray:
         """Which candidates the network has to see, to find 99% of those that reach `threshold`."""
-        if not self._is_on:
+        if not self.is_on:
             return np.ones(len(self.estimates), bool)
         order = np.argsort(self.estimates[self._rows])
         estimates, matches = self.estimates[self._rows[order]], self._sampled[order] >= threshold

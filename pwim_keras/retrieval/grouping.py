@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import special
 
 from pwim_keras.retrieval.candidates import Candidates, within
 from pwim_keras.retrieval.cascade import Cascade
 from pwim_keras.retrieval.pair_scores import Setup, require_counts
 from pwim_keras.retrieval.pool import Pool
-from pwim_keras.retrieval.stars import star_clusters
+from pwim_keras.retrieval.stars import guessed_star_clusters, star_clusters
 
 SHORTLIST = 100
 
@@ -46,8 +47,16 @@ def dedupe(setup: Setup, pool: Pool, threshold: float | None, shortlist: int) ->
         found = scorer.candidates(
             f"dedupe {shortlist}", lambda: within(pool, shortlist, setup.progress, scorer.workers)
         )
-        pairs = found.pairs[:, Cascade(scorer, found, score).worth_scoring(least)]
-        centres, with_centre = star_clusters(pairs, score(pairs), least, pool.copies)
+        cascade = Cascade(scorer, found, score)
+        worth = cascade.worth_scoring(least)
+        pairs = found.pairs[:, worth]
+        if cascade.is_on:
+            margins = special.expit(cascade.estimates[worth]) - special.expit(
+                record.task.log_odds(least)
+            ).astype(np.float32)
+            centres, with_centre = guessed_star_clusters(pairs, margins, score, least, pool.copies)
+        else:
+            centres, with_centre = star_clusters(pairs, score(pairs), least, pool.copies)
 
     rows = np.flatnonzero(pool.of_row >= 0)  # a blank text stays alone
     distinct, highest = pool.of_row[rows], record.task.high

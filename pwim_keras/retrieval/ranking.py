@@ -42,10 +42,10 @@ def rank(
                 kept = found.take(worth | (ranks(found.pairs[0], cascade.estimates) < 2 * k))
         scores = scorer.scores(kept.pairs)
     enough = scores >= np.float32(least)
-    return _best(asked, offered, kept.take(enough), scores[enough], k), found
+    return best(asked, offered, kept.take(enough), scores[enough], k), found
 
 
-def _best(
+def best(
     asked: Pool, offered: Pool, found: Candidates, scores: np.ndarray, k: int
 ) -> list[list[Match]]:
     pairs = found.pairs

@@ -1,9 +1,12 @@
 """Clusters in which every member matches one representative, so links cannot chain."""
 
 import heapq
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
+
+_ROUNDS = 3
 
 
 def star_clusters(
@@ -46,3 +49,25 @@ def star_clusters(
     representative, score = np.arange(len(copies)), np.full(len(copies), np.nan, np.float32)
     representative[members], score[members] = others[offers[best]], scores[offers[best]]
     return representative, score
+
+
+def guessed_star_clusters(
+    pairs: np.ndarray,
+    guesses: np.ndarray,
+    score: Callable[[np.ndarray], np.ndarray],
+    threshold: float,
+    copies: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`star_clusters`, but only pairs with a representative in them are given to `score`.
+
+    A group of n texts then costs n pairs, not n². `guesses`, which are positive for a likely match,
+    pick the first representatives and nothing else: every link rests on a real score.
+    """
+    found = star_clusters(pairs, guesses, 0, copies)
+    scores = np.full(pairs.shape[1], np.nan, np.float32)
+    for _ in range(_ROUNDS):
+        is_centre = np.isnan(found[1])
+        wanted = (is_centre[pairs[0]] | is_centre[pairs[1]]) & np.isnan(scores)
+        scores[wanted] = score(pairs[:, wanted])
+        found = star_clusters(pairs, scores, threshold, copies)
+    return found

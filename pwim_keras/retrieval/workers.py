@@ -1,5 +1,6 @@
 """Where a job's blocks are worked on: in this process, or on a Ray cluster."""
 
+import logging
 import os
 import pickle
 import uuid
@@ -87,8 +88,8 @@ def workers_at(address: str | None) -> Iterator[Workers]:
         yield _Ray(ray)
         return
     try:
-        own = {"include_dashboard": False} if address == "local" else {}
-        ray.init(address, log_to_driver=False, logging_level="ERROR", **own)
+        own: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **own)
     except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(
             f"cannot join a Ray cluster at {address} ({error}). Give its head's HOST:PORT, or "

@@ -139,14 +139,15 @@ class Client:
             Pool(as_texts([query], "query", fields)),
             Pool(as_texts(candidates, "candidates", fields, "right")),
         )
-        pairs = across(asked, offered, max(shortlist, k), Progress(), Workers()).pairs
-        answer = self.predict(asked.texts * pairs.shape[1], [offered.texts[at] for at in pairs[1]])
+        found = across(asked, offered, max(shortlist, k), Progress(), Workers())
+        others = [offered.texts[at] for at in found.pairs[1]]
+        answer = self.predict(asked.texts * len(others), others)
         if answer.label.dtype == object:
             raise InputError(
                 "this model predicts classes, so it has no score for a match. Train a run on "
                 "yes/no or similarity labels."
             )
-        return ranking.best(asked, offered, pairs, answer.score, k)[0]
+        return ranking.best(asked, offered, found, answer.score, k)[0]
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:

@@ -5,6 +5,7 @@ import pytest
 from scipy.special import expit
 
 from pwim_keras.retrieval import cascade
+from pwim_keras.retrieval.grouping import dedupe
 from pwim_keras.retrieval.linking import link
 from pwim_keras.retrieval.pool import Pool
 
@@ -36,3 +37,17 @@ def test_it_loses_under_one_match_in_a_hundred_and_skips_what_it_can(
     assert some <= every
     assert len(some) >= 0.99 * len(every) > 2000
     assert scored <= most_scored * candidates
+
+
+def test_large_groups_are_found_whole_from_a_part_of_their_pairs(scripted, monkeypatch):
+    monkeypatch.setattr(cascade, "_SAMPLE", 1000)
+    random = np.random.default_rng(0)
+    groups = np.repeat(random.integers(10_000, 99_999, (60, 6)), 50, axis=0)
+    rows = np.c_[groups, random.integers(10_000, 99_999, (len(groups), 2))]
+    pool, setup = Pool([" ".join(map(str, row)) for row in rows]), scripted(overlap)
+    found = dedupe(setup, pool, 0.5, 100)
+    assert found.cluster.tolist() == np.repeat(np.arange(1, 61), 50).tolist()
+    members = np.flatnonzero(found.representative != np.arange(len(rows)))
+    expected = [overlap(pool.rows[row], pool.rows[found.representative[row]]) for row in members]
+    assert found.score[members] == pytest.approx(expected, abs=1e-5)
+    assert sum(setup.loaded.scored) < 0.2 * 60 * 50 * 49 / 2

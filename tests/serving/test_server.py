@@ -267,7 +267,8 @@ def test_wrong_input_gets_one_message_before_tensorflow_is_imported(toy, tmp_pat
     program = """
 import json, sys
 from pwim_keras.cli.main import main
-print([main(["serve", *["--port", "0"] * ("--port" not in call), *call]) for call in json.load(sys.stdin)])
+calls = [["--port", "0"] * ("--port" not in call) + call for call in json.load(sys.stdin)]
+print([main(["serve", *call]) for call in calls])
 sys.exit("tensorflow" in sys.modules)
 """
     with socket.create_server(("127.0.0.1", 0)) as taken:
