@@ -117,7 +117,9 @@ def _profile(preprocessor: Preprocessor, examples: Examples) -> dict[str, np.nda
         blocks.append(sparse.csr_matrix((np.ones(len(cells[0])), cells), (len(ids), terms.TERMS)))
     counts = sparse.vstack(blocks, "csr")
     texts_with = np.bincount(counts.indices, minlength=terms.TERMS)
-    idf = (np.log((len(examples) + 1) / (texts_with + 1)) + 1) * (texts_with > 0)
+    # Unseen terms count in a text's length, so a text that is mostly new gets no sure category.
+    idf = np.log((len(examples) + 1) / (texts_with + 1)) + 1
+    idf[0] = 0  # padding
     # As the layer scales them: each occurrence of a term counts apart.
     lengths = np.sqrt(counts @ idf**2 + 1e-6)
     features = sparse.diags(1 / lengths) @ counts @ sparse.diags(idf)

@@ -58,16 +58,18 @@ def guessed_star_clusters(
     threshold: float,
     copies: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`star_clusters`, but only pairs with a representative in them are given to `score`.
+    """`star_clusters`, at a cost of about n pairs for a group of n texts, and not n².
 
-    A group of n texts then costs n pairs, not n². `guesses`, which are positive for a likely match,
-    pick the first representatives and nothing else: every link rests on a real score.
+    `guesses`, which are positive for a likely match, propose the clusters. `score` then checks each
+    text against its likely representatives, and the representatives against each other. A text that
+    fails stands for itself in the next round. Every link rests on a real score.
     """
     found = star_clusters(pairs, guesses, 0, copies)
     scores = np.full(pairs.shape[1], np.nan, np.float32)
     for _ in range(_ROUNDS):
         is_centre = np.isnan(found[1])
-        wanted = (is_centre[pairs[0]] | is_centre[pairs[1]]) & np.isnan(scores)
+        first, second = is_centre[pairs[0]], is_centre[pairs[1]]
+        wanted = ((first & second) | ((first | second) & (guesses > 0))) & np.isnan(scores)
         scores[wanted] = score(pairs[:, wanted])
         found = star_clusters(pairs, scores, threshold, copies)
     return found

@@ -18,6 +18,7 @@ from pwim_keras.progress import Progress
 from pwim_keras.reporting.report import write_report
 from pwim_keras.training import folds
 from pwim_keras.training.job import Data, Job
+from pwim_keras.training.look_alikes import threshold_among_look_alikes
 from pwim_keras.wording import cut_note, option
 
 
@@ -58,6 +59,10 @@ def finish(job: Job, run: runs.Run, scorer: Scorer, progress: Progress) -> None:
         record.thresholds["candidates"] = choose_threshold(
             data.candidates.labels, scores, precision
         )
+    elif record.task.kind == "binary" and job.config.reads_overlap and _is_plain(data):
+        record.thresholds["candidates"] = threshold_among_look_alikes(
+            data.labelled or data.train, data.dev, predict, run.decision.threshold
+        )
     if data.examples:
         record.thresholds["abstain"] = abstaining_threshold(data.dev, on_dev["model"].score)
     record.finished = True
@@ -71,6 +76,11 @@ def finish(job: Job, run: runs.Run, scorer: Scorer, progress: Progress) -> None:
 def cut_message(job: Job, cut: int, role: str) -> str:
     note = cut_note(cut, f"{role} pair", job.config.max_tokens)
     return f"{note} {option('max_tokens')} raises the limit."
+
+
+def _is_plain(data: Data) -> bool:
+    """Whether its dev pairs are labelled texts that the model never saw, and came from no search."""
+    return not (data.folds or data.examples or data.guessed or data.train.fields)
 
 
 def _add_baselines(

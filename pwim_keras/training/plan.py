@@ -126,8 +126,12 @@ def _config(request: Request, stored: Config | None, base: runs.Run | None) -> C
 
 
 def _epochs(config: Config, data: Data) -> int:
-    """Small data needs more passes but fewer steps: 12 passes of 2,000 pairs, 3 of 40,000."""
-    return int(np.clip(round(550 / len(data.train) ** 0.5), 2, 20))
+    """Small data needs more passes but fewer steps: 12 passes of 2,000 pairs, 3 of 40,000.
+
+    A backbone starts further on, and its steps cost ten times as much.
+    """
+    scale, least = (550, 2) if config.backbone is None else (180, 1)
+    return int(np.clip(round(scale / len(data.train) ** 0.5), least, 20))
 
 
 def _with_texts(data: Data, unlabelled: Sequence[str]) -> Data:
