@@ -27,6 +27,13 @@ sys.stdin.read()
 """
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"exported", "records_folder"} & {*getattr(item, "fixturenames", ())}:
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_finish():
     if "tensorflow" in sys.modules:
         # Two logical devices for the replica tests. This has to precede TensorFlow's first op.

@@ -65,3 +65,19 @@ def test_a_stored_checkpoint_goes_on_to_the_losses_that_it_reached(folder, expec
     *kept, last = runs.read_record(folder / "paused").history
     assert kept == before
     assert last["losses"] == pytest.approx(expected["resumed_losses"], abs=2e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "folder",
+    [each for each in STORED if (each / "index").exists()],
+    indirect=True,
+    ids=lambda folder: folder.name,
+)
+def test_a_stored_index_of_records_answers_as_it_did_and_takes_new_rows(folder, expected):
+    matcher, query = Matcher.load(folder / "records"), expected["query"]
+    with matcher.index(folder / "index") as index:
+        found = {index.ids[each.position]: each.score for each in matcher.rank(query, index, 3)}
+        assert found == pytest.approx(expected["ranked"], abs=1e-4)
+        index.add([{**query, "id": "new"}])
+        assert index.ids[matcher.rank(query, index, 1)[0].position] == "new"

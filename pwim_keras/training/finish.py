@@ -79,7 +79,7 @@ def cut_message(job: Job, cut: int, role: str) -> str:
 
 
 def _is_plain(data: Data) -> bool:
-    """Whether its dev pairs are labelled texts that the model never saw, and came from no search."""
+    """Whether its dev pairs are labelled texts that the model never saw, not found by a search."""
     return not (data.folds or data.examples or data.guessed or data.train.fields)
 
 

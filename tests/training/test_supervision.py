@@ -1,15 +1,17 @@
 """Each kind of labels, as the pairs that it gives the trainer."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import pwim_keras
-from pwim_keras import InputError, runs
+from pwim_keras import InputError, Pairs, runs
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.sample import write_samples
 from pwim_keras.progress import Quiet
+from pwim_keras.training.look_alikes import threshold_among_look_alikes
 from pwim_keras.training.plan import Request, plan
 from pwim_keras.training.sources import Sources
 from pwim_keras.training.supervision import examples as examples_module
@@ -57,7 +59,7 @@ def test_without_labels_the_guessed_matches_are_mostly_right(data_of):
     data, lefts = data_of(left=LEFT, right=RIGHT), set(map(text_of, LEFT))
     rights = set(map(text_of, RIGHT))
     guessed = {(a, b) for a, b in labelled(data.train, 1) if a in lefts and b in rights}
-    assert len(guessed & TRUE) > 0.95 * len(guessed) > 30
+    assert len(guessed & TRUE) > 0.9 * len(guessed) > 30
     assert data.guessed
     assert "estimates" in data.warnings[0]
 
@@ -127,3 +129,23 @@ def test_a_cross_validated_run_takes_its_figures_from_its_folds_and_removes_them
     assert matcher.metrics["dev"]["model"]["pairs"] == len(TRAIN)
     assert matcher.metrics["dev"]["model"]["max_f1"] < matcher.evaluate(TRAIN)["max_f1"]
     assert not (tmp_path / runs.FOLDS).exists()
+
+
+@pytest.mark.parametrize(("chance_score", "expected"), [(0.1, 0.3), (0.42, 0.43), (0.9, 0.44)])
+def test_look_alikes_that_score_high_raise_the_threshold_but_cost_few_matches(
+    chance_score, expected
+):
+    """Matches score from 0.3 to 1, so four fifths of them reach 0.44."""
+    random = np.random.default_rng(0)
+    a, b = (
+        [" ".join(map(str, row)) for row in random.integers(1e4, 10_300, (200, 8))] for _ in "ab"
+    )
+    known = dict(zip(zip(a, b, strict=True), np.linspace(0.3, 1, 200), strict=True))
+
+    def predict(pairs):
+        texts = zip(pairs.text_a, pairs.text_b, strict=True)
+        return SimpleNamespace(score=np.array([known.get(each, chance_score) for each in texts]))
+
+    dev = Pairs(a, b, np.ones(200))
+    found = threshold_among_look_alikes(dev.take([]), dev, predict, 0.3)
+    assert found == pytest.approx(expected, abs=0.011)

@@ -9,7 +9,7 @@ from pwim_keras.layers.shapes import Shape, Tensor
 from pwim_keras.layers.similarity_focus import greedy
 
 _SHARPNESS, _FLOOR = 12.0, 0.1
-# Below this similarity, two words that are left over are not shown as aligned.
+# Below this, in similarity and in spelling, two words that are left over are not shown as aligned.
 _UNLIKE = 0.4
 
 
@@ -66,7 +66,9 @@ class SoftAlignment(keras.layers.Layer):
             "cube": ops.transpose(ops.stack(channels, axis=1), [0, 2, 3, 1]),
             "best": ops.transpose(best, [0, 2, 1]),
             "similarity": similarity,
-            "aligned": greedy(similarity, is_cell & (similarity > _UNLIKE)),
+            "aligned": greedy(
+                similarity, is_cell & (ops.maximum(similarity, matches[..., 1]) > _UNLIKE)
+            ),
         }
 
     def compute_output_shape(
