@@ -14,13 +14,9 @@ from pwim_keras.cli.progress import Terminal
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.data.corpora import load_corpus
 from pwim_keras.inference.loaded import Loaded
-from pwim_keras.retrieval.candidates import within
-from pwim_keras.retrieval.cascade import Cascade
-from pwim_keras.retrieval.grouping import SHORTLIST
+from pwim_keras.retrieval import grouping
 from pwim_keras.retrieval.pair_scores import Setup
 from pwim_keras.retrieval.pool import Pool
-
-_SAMPLES = {"kept": 30_000, "skipped": 300_000}
 
 
 def main() -> None:
@@ -31,25 +27,31 @@ def main() -> None:
     args = parser.parse_args()
     pool = Pool(many_texts(args.texts, args.data_dir))
     start_tensorflow(verbose=False)
-    setup, matches = Setup(Loaded(runs.open_run(args.run)), Terminal()), {}
-    least, random = setup.threshold(None), np.random.default_rng(0)
+    setup, random = Setup(Loaded(runs.open_run(args.run)), Terminal()), np.random.default_rng(0)
+    result = grouping.dedupe(setup, pool, None, grouping.SHORTLIST)
+    found, centre = result._found, result.representative[pool.first_rows]
+    # Two representatives that match are a link that scoring every candidate would have made.
+    apart = np.flatnonzero((centre == pool.first_rows)[found.pairs].all(axis=0))
     with setup.scoring(pool, pool) as scorer:
-        found = within(pool, SHORTLIST, setup.progress, scorer.workers)
-        kept = Cascade(scorer, found).worth_scoring(least)
-        for (name, count), which in zip(_SAMPLES.items(), (kept, ~kept), strict=True):
-            some = random.permutation(np.flatnonzero(which))[:count]
-            matches[name] = np.mean(scorer.scores(found.pairs[:, some]) >= least) * which.sum()
+        missed, matches = (
+            np.mean(
+                scorer.scores(found.pairs[:, random.choice(rows, size)]) >= setup.threshold(None)
+            )
+            * len(rows)
+            for rows, size in ((apart, 150_000), (np.arange(len(found.shared)), 30_000))
+        )
     test = load_corpus("twitter-url", args.data_dir, print).test
     a, b, positive = labelled_among(pool.texts, test)
     keys = found.pairs[0].astype(np.int64) * len(pool) + found.pairs[1]
     wanted = (np.minimum(a, b) * len(pool) + np.maximum(a, b))[positive]
-    result = {
-        "candidate_pairs": len(kept),
+    figures = {
+        "candidate_pairs": len(keys),
         "candidate_recall": np.isin(wanted, keys).mean(),
-        "skipped": 1 - kept.mean(),
-        "lost": matches["skipped"] / sum(matches.values()),
+        "matches": matches,
+        "missed": missed,
+        "links": int(np.sum(centre != pool.first_rows)),
     }
-    keep(f"dedupe/{args.texts}.cascade", result)
+    keep(f"dedupe/{args.texts}.cascade", figures)
 
 
 if __name__ == "__main__":

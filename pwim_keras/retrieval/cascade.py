@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 from pwim_keras.retrieval.candidates import Candidates
@@ -39,29 +40,48 @@ class Cascade:
         for best, places in zip(self._best, found.pairs, strict=True):
             np.maximum.at(best, places, found.shared)
         self._is_symmetric, count = same, len(found.shared)
-        rows, _ = _sample(found.shared, 0)
+        rows, _ = _sample(found.shared, _SAMPLE, 0)
         scores = self._score(found.pairs[:, rows], "Scoring a sample")
         logits = scorer.setup.loaded.record.task.log_odds(scores).clip(-7, 7)
         kernel = np.linalg.lstsq(self._features(rows), logits, rcond=1e-6)[0].astype(np.float32)
         blocks = (np.arange(at, min(at + _AT_ONCE, count)) for at in range(0, count, _AT_ONCE))
         self.estimates = np.concatenate([self._features(rows) @ kernel for rows in blocks])
-        self._rows, self._weights = _sample(self.estimates, 1)
+        size = int(np.clip(count // 200, _SAMPLE, 10 * _SAMPLE))
+        self._rows, self._weights = _sample(self.estimates, size, 1)
         self._sampled = self._score(found.pairs[:, self._rows], "Scoring a second sample")
 
-    def worth_scoring(self, threshold: float) -> np.ndarray:
-        """Which candidates the network has to see, to find 99% of those that reach `threshold`."""
+    def chances(self, threshold: float) -> np.ndarray:
+        """Each candidate's chance of reaching `threshold`, from a curve through the sample."""
+        matches = self._sampled >= threshold
+        if not np.ptp(matches.astype(int)):
+            return np.full(len(self.estimates), matches[0], np.float32)
+        sampled = self.estimates[self._rows]
+        curve = LogisticRegression().fit(np.c_[sampled, sampled**2], matches, self._weights)
+        # A straight line would overstate the long tail of poor candidates several times.
+        slope, bend = curve.coef_[0].tolist()
+        return special.expit(
+            (slope + bend * self.estimates) * self.estimates + curve.intercept_.item()
+        )
+
+    def worth_scoring(self, threshold: float, matters: np.ndarray | None = None) -> np.ndarray:
+        """Which candidates the network has to see, to find 99% of those that reach `threshold`.
+
+        A match is not counted as lost where `matters` is false.
+        """
         if not self.is_on:
             return np.ones(len(self.estimates), bool)
         order = np.argsort(self.estimates[self._rows])
-        estimates, matches = self.estimates[self._rows[order]], self._sampled[order] >= threshold
-        # The sample is thin where estimates are low, so a curve through it has a say as well.
-        chances = [matches]
-        if np.ptp(matches.astype(int)):
-            curve = LogisticRegression().fit(estimates[:, None], matches)
-            chances.append(curve.predict_proba(estimates[:, None])[:, 1])
-        lost = np.cumsum(chances * self._weights[order], axis=1).max(axis=0)
+        rows = self._rows[order]
+        estimates, weights = self.estimates[rows], self._weights[order]
+        matches = (self._sampled[order] >= threshold) * weights
+        if matters is None:
+            # The sample is thin where estimates are low, so the curve has a say as well.
+            lost = np.cumsum([matches, self.chances(threshold)[rows] * weights], axis=1).max(axis=0)
+        else:  # the curve is of all pairs, and says little of a chosen part
+            lost = np.cumsum(matches * matters[rows])
+        allowed = _LOSS * max(matches.sum(), lost[-1])
         # With no match in the sample, only what it covered densely is worth a look.
-        bar = estimates[min(np.searchsorted(lost, _LOSS * lost[-1], "right"), len(order) * 2 // 3)]
+        bar = estimates[min(np.searchsorted(lost, allowed, "right"), len(order) * 2 // 3)]
         kept = self.estimates >= bar
         skipped = len(kept) - int(kept.sum())
         self._setup.progress.note(
@@ -80,16 +100,14 @@ class Cascade:
         )
 
 
-def _sample(values: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _sample(values: np.ndarray, size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Positions, and how many each stands for. High values are drawn far more often than low ones.
 
     Matches gather at the top, and an even sample of a job with few of them would hold none.
     """
     random, count = np.random.default_rng(seed), len(values)
     # The edges of strata, each a fixed share larger than the one above it.
-    edges = np.unique(
-        np.geomspace(_SAMPLE, count + _SAMPLE, _SAMPLE + 1).round().astype(int) - _SAMPLE
-    )
+    edges = np.unique(np.geomspace(size, count + size, size + 1).round().astype(int) - size)
     return np.argsort(-values, kind="stable")[random.integers(edges[:-1], edges[1:])], np.diff(
         edges
     )

@@ -3,15 +3,16 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import special
 
 from pwim_keras.retrieval.candidates import Candidates, within
 from pwim_keras.retrieval.cascade import Cascade
 from pwim_keras.retrieval.pair_scores import Setup, require_counts
 from pwim_keras.retrieval.pool import Pool
-from pwim_keras.retrieval.stars import guessed_star_clusters, star_clusters
+from pwim_keras.retrieval.stars import checked_star_clusters, star_clusters
 
 SHORTLIST = 100
+# From this many candidates, the cascade also proposes the clusters.
+_PAIRS_TO_GUESS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +49,16 @@ def dedupe(setup: Setup, pool: Pool, threshold: float | None, shortlist: int) ->
             f"dedupe {shortlist}", lambda: within(pool, shortlist, setup.progress, scorer.workers)
         )
         cascade = Cascade(scorer, found, score)
-        worth = cascade.worth_scoring(least)
-        pairs = found.pairs[:, worth]
-        if cascade.is_on:
-            margins = special.expit(cascade.estimates[worth]) - special.expit(
-                record.task.log_odds(least)
-            ).astype(np.float32)
-            centres, with_centre = guessed_star_clusters(pairs, margins, score, least, pool.copies)
+        if cascade.is_on and len(found.shared) >= _PAIRS_TO_GUESS:
+            guesses = cascade.chances(least) - 0.5
+            is_centre = np.isnan(star_clusters(found.pairs, guesses, 0, pool.copies)[1])
+            # Any other pair has a text that is about to join a cluster without it.
+            worth = cascade.worth_scoring(least, is_centre[found.pairs].all(axis=0)) | (guesses > 0)
+            centres, with_centre = checked_star_clusters(
+                found.pairs[:, worth], guesses[worth] > 0, is_centre, score, least, pool.copies
+            )
         else:
+            pairs = found.pairs[:, cascade.worth_scoring(least)]
             centres, with_centre = star_clusters(pairs, score(pairs), least, pool.copies)
 
     rows = np.flatnonzero(pool.of_row >= 0)  # a blank text stays alone

@@ -51,25 +51,24 @@ def star_clusters(
     return representative, score
 
 
-def guessed_star_clusters(
+def checked_star_clusters(
     pairs: np.ndarray,
-    guesses: np.ndarray,
+    likely: np.ndarray,
+    is_centre: np.ndarray,
     score: Callable[[np.ndarray], np.ndarray],
     threshold: float,
     copies: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`star_clusters`, at a cost of about n pairs for a group of n texts, and not n².
+    """`star_clusters` from proposed centres, at about n pairs for a group of n texts, and not n².
 
-    `guesses`, which are positive for a likely match, propose the clusters. `score` then checks each
-    text against its likely representatives, and the representatives against each other. A text that
-    fails stands for itself in the next round. Every link rests on a real score.
+    `score` checks each text against its `likely` centres, and the centres against each other. A
+    text that fails stands for itself in the next round. Every link rests on a real score.
     """
-    found = star_clusters(pairs, guesses, 0, copies)
     scores = np.full(pairs.shape[1], np.nan, np.float32)
     for _ in range(_ROUNDS):
-        is_centre = np.isnan(found[1])
-        first, second = is_centre[pairs[0]], is_centre[pairs[1]]
-        wanted = ((first & second) | ((first | second) & (guesses > 0))) & np.isnan(scores)
+        first, second = is_centre[pairs]
+        wanted = ((first & second) | ((first | second) & likely)) & np.isnan(scores)
         scores[wanted] = score(pairs[:, wanted])
         found = star_clusters(pairs, scores, threshold, copies)
+        is_centre = np.isnan(found[1])
     return found

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from pwim_keras.retrieval import cascade
+from pwim_keras.retrieval import cascade, grouping
 from pwim_keras.retrieval.grouping import dedupe
 from pwim_keras.retrieval.linking import link
 from pwim_keras.retrieval.pool import Pool
@@ -41,6 +41,7 @@ def test_it_loses_under_one_match_in_a_hundred_and_skips_what_it_can(
 
 def test_large_groups_are_found_whole_from_a_part_of_their_pairs(scripted, monkeypatch):
     monkeypatch.setattr(cascade, "_SAMPLE", 1000)
+    monkeypatch.setattr(grouping, "_PAIRS_TO_GUESS", 0)
     random = np.random.default_rng(0)
     groups = np.repeat(random.integers(10_000, 99_999, (60, 6)), 50, axis=0)
     rows = np.c_[groups, random.integers(10_000, 99_999, (len(groups), 2))]
