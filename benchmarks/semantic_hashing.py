@@ -45,8 +45,7 @@ def main() -> None:
     grouping = time.perf_counter() - started
     places, clusters = {text: at for at, text in enumerate(texts)}, np.arange(len(texts))
     for each in found.filtered:
-        if each.duplicates:
-            clusters[places[each.record]] = places[max(each.duplicates, key=lambda d: d[1])[0]]
+        clusters[places[each.record]] = places[each.duplicate_of]
     result = {
         "seconds": round(encoding + grouping, 1),
         "encoding_seconds": round(encoding, 1),

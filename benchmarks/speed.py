@@ -22,7 +22,7 @@ from measuring import keep, untouched_environment
 
 PEER = "Xenova/all-MiniLM-L6-v2"
 FILES = {"float": "onnx/model.onnx", "int8": "onnx/model_quantized.onnx"}
-_BATCHES, _PEER_PAIRS, _SINGLES, _ROUNDS = (8, 32, 64), 768, 200, 3
+_BATCHES, _PEER_PAIRS, _SINGLES, _ROUNDS = (8, 32, 64), 768, 200, 5
 
 Score = Callable[[Sequence[str], Sequence[str]], object]
 
@@ -78,8 +78,8 @@ def timed(system: str, data_dir: str | None) -> dict[str, float]:
 
         score = Matcher.load(system).score
         score(a[:64], b[:64])
-    whole = np.median([seconds(score, a, b) for _ in range(_ROUNDS)])
     single = np.median([seconds(score, [a[row]], [b[row]]) for row in range(_SINGLES)])
+    whole = np.median([seconds(score, a, b) for _ in range(_ROUNDS)])
     return {"pairs_a_second": round(len(a) / whole), "one_pair_ms": round(1000 * single, 1)}
 
 

@@ -66,7 +66,7 @@ class Cascade:
     def worth_scoring(self, threshold: float, matters: np.ndarray | None = None) -> np.ndarray:
         """Which candidates the network has to see, to find 99% of those that reach `threshold`.
 
-        A match is not counted as lost where `matters` is false.
+        A match is not counted as lost where `matters` is false. The caller then has to `report`.
         """
         if not self.is_on:
             return np.ones(len(self.estimates), bool)
@@ -83,11 +83,15 @@ class Cascade:
         # With no match in the sample, only what it covered densely is worth a look.
         bar = estimates[min(np.searchsorted(lost, allowed, "right"), len(order) * 2 // 3)]
         kept = self.estimates >= bar
-        skipped = len(kept) - int(kept.sum())
-        self._setup.progress.note(
-            f"The cascade skips {skipped:,} of {len(kept):,} candidate pairs as clear non-matches."
-        )
+        if matters is None:
+            self.report(int(kept.sum()))
         return kept
+
+    def report(self, scored: int) -> None:
+        count = len(self.estimates)
+        self._setup.progress.note(
+            f"The cascade skips {max(count - scored, 0):,} of {count:,} candidate pairs."
+        )
 
     def _features(self, rows: np.ndarray) -> np.ndarray:
         (a, b), shared = self._found.pairs[:, rows], self._found.shared[rows]

@@ -57,6 +57,7 @@ def dedupe(setup: Setup, pool: Pool, threshold: float | None, shortlist: int) ->
             centres, with_centre = checked_star_clusters(
                 found.pairs[:, worth], guesses[worth] > 0, is_centre, score, least, pool.copies
             )
+            cascade.report(scorer.count)
         else:
             pairs = found.pairs[:, cascade.worth_scoring(least)]
             centres, with_centre = star_clusters(pairs, score(pairs), least, pool.copies)

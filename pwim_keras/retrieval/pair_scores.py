@@ -106,7 +106,7 @@ class PairScorer:
             ]
             self._remember([part["f0"] for part in parts], [part["f1"] for part in parts])
             if parts:
-                setup.progress.note(f"{setup.store} has {len(self._keys) - 1:,} scores already.")
+                setup.progress.note(f"{setup.store} has {self.count:,} scores already.")
 
     def candidates(self, request: str, find: Callable[[], Candidates]) -> Candidates:
         """`request` has to name everything besides the texts that `find` depends on."""
@@ -131,6 +131,11 @@ class PairScorer:
             self._job, request, str(len(found.shared)).encode()
         )  # last, so all or none counts
         return found
+
+    @property
+    def count(self) -> int:
+        """Of the pairs that have been scored."""
+        return len(self._keys) - 1
 
     def known(self, pairs: np.ndarray) -> np.ndarray:
         """The scores that have been worked out so far, and NaN for the rest."""
