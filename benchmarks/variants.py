@@ -22,10 +22,10 @@ LABELLED = 2000
 # By name: what to call it, and its settings.
 ABLATION = {
     "default": ("The default", {}),
+    "lm": ("With the language model, γ = 0.1", {"lm_weight": 0.1}),
     "no-contrast": ("No contrastive loss", {"contrast": 0}),
     "no-conv-net": ("No ConvNet", {"conv_filters": ()}),
     "no-anchors": ("No anchors or typos", {"anchors": 0, "noise": 0}),
-    "lm": ("With the language model, γ = 0.1", {"lm_weight": 0.1}),
     "self-trained": ("Taught by the default, on mined pairs", {}),
 }
 UNLABELLED = {
