@@ -18,7 +18,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from pwim_keras.data.reader import open_rows, read_pairs
+from pwim_keras.data.reader import read_pairs
+from pwim_keras.data.rows import open_rows
 from pwim_keras.tables.writer import open_writer
 
 RESULT = Path(__file__).parent / "results" / "reading.json"

@@ -81,10 +81,12 @@ def _linear_paths(model: "PWIM", train: Pairs) -> dict[str, np.ndarray]:
     if wanted == "coverage":
         return _first_edition_paths(summaries, targets)
     fitted: dict[str, np.ndarray] = {}
+    # A similarity is read on its own scale, which a timid start would squeeze.
+    boldness = 1.0 if train.task.kind == "similarity" else _BOLDNESS
     for member in range(model.config.members):
         suffix, mean = f"_{member + 1}" if member else "", summaries[:, member].mean(axis=0)
         kernel, bias = fit_regression(summaries[:, member] - mean, targets, _LOOSENESS)
-        fitted[f"lexical_path{suffix}/kernel"] = _BOLDNESS * kernel
+        fitted[f"lexical_path{suffix}/kernel"] = boldness * kernel
         fitted[f"lexical_path{suffix}/bias"] = bias
         fitted[f"centre{suffix}/mean"] = mean
     return fitted

@@ -40,7 +40,9 @@ def test_similarity_is_predicted_on_the_users_scale(tmp_path):
     ]
     frame = pd.DataFrame(rows, columns=["sentence1", "sentence2", "score"])
     matcher = pwim_keras.train(frame[:120], frame[120:], out=tmp_path, **QUICK)
-    scores = matcher.score(["p q r s"] * 3, ["p q r s", "r s t u", "t u v x"])
+    words = [f"w{k}" for k in (617, 852, 739, 904, 568, 781, 693, 825)]  # none was trained on
+    texts = [" ".join(words[start : start + 4]) for start in (0, 2, 4)]
+    scores = matcher.score(texts[:1] * 3, texts)
     assert scores == pytest.approx([97.5, 52.5, 7.5], abs=15)
 
 
@@ -105,5 +107,8 @@ def test_training_beats_the_starting_regression_and_learns_numbers_and_negations
     ticket = "the ios app crashes after 15 minutes"
     others = ["Ios app crashes after 15 minutes!", ticket.replace("15", "150"), "雨が降る"]
     assert matcher.predict([ticket] * 3, others).label.tolist() == [1, 0, 0]
-    negated = matcher.predict(["i can't log in to the ios app"], ["i can log in to the ios app"])
-    assert negated.label.tolist() == [0]
+    faults = [f"the ios app {verb}" for verb in ("won't launch", "won't take my pics")]
+    faults += [f"can't {verb} the ios app" for verb in ("log in to", "upload photos in")]
+    negated = [text.replace("won't", "will").replace("can't", "can") for text in faults]
+    polite = [f"hi, {text} thx" for text in faults]
+    assert matcher.score(faults, negated).mean() < matcher.score(faults, polite).mean() - 0.2
