@@ -15,10 +15,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import keep, kept
 from scipy.optimize import linear_sum_assignment
 from sklearn.feature_extraction.text import TfidfVectorizer
-from trials import add_flags, cpu_seconds, train
+from trials import cpu_seconds, run_cases, train
 
 from pwim_keras import Matcher
 from pwim_keras.data.corpora import corpus_files
@@ -181,15 +180,7 @@ def main() -> None:
     parser.add_argument(
         "cases", nargs="+", choices=["half", "none", "suggested", "random", "baselines"]
     )
-    parser.add_argument("--dev", action="store_true")
-    add_flags(parser, seeds=[0])
-    args = parser.parse_args()
-    for seed in args.seeds:
-        for case in args.cases:
-            if args.dev:
-                print(case, measure(args, case, seed))
-            elif not kept(name := f"linking/{case}.{seed}"):
-                keep(name, measure(args, case, seed))
+    run_cases(parser, measure, "linking/{case}.{seed}")
 
 
 if __name__ == "__main__":

@@ -13,8 +13,7 @@ from collections import Counter
 
 import numpy as np
 from accuracy import SYSTEMS
-from measuring import keep, kept
-from trials import add_flags, cpu_seconds, train
+from trials import cpu_seconds, run_cases, train
 
 from pwim_keras import Matcher
 from pwim_keras.data.corpora import corpus_files
@@ -79,15 +78,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", choices=["ten", "all", "withheld"])
     parser.add_argument("--system", default="default", choices=["default", "backbone"])
-    parser.add_argument("--dev", action="store_true")
-    add_flags(parser, seeds=[0])
-    args = parser.parse_args()
-    for seed in args.seeds:
-        for case in args.cases:
-            if args.dev:
-                print(case, measure(args, case, seed))
-            elif not kept(name := f"routing/{case}.{args.system}.{seed}"):
-                keep(name, measure(args, case, seed))
+    run_cases(parser, measure, "routing/{case}.{system}.{seed}")
 
 
 if __name__ == "__main__":

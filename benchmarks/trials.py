@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from measuring import keep, kept
 
 from pwim_keras import runs
 from pwim_keras.cli.progress import Terminal
@@ -23,6 +24,19 @@ def add_flags(parser: argparse.ArgumentParser, seeds: list[int]) -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=seeds)
     parser.add_argument("--data-dir", help="holds the corpora (default: download them)")
     parser.add_argument("--runs", type=Path, default=Path("runs/benchmarks"))
+
+
+def run_cases(parser: argparse.ArgumentParser, measure: Callable[..., dict], name: str) -> None:
+    """Each case and seed that has no result. `name` is filled in from them and from the flags."""
+    parser.add_argument("--dev", action="store_true")
+    add_flags(parser, seeds=[0])
+    args = parser.parse_args()
+    for seed in args.seeds:
+        for case in args.cases:
+            if args.dev:
+                print(case, measure(args, case, seed))
+            elif not kept(result := name.format(case=case, seed=seed, **vars(args))):
+                keep(result, measure(args, case, seed))
 
 
 def train(
