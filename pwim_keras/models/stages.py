@@ -8,6 +8,7 @@ from keras import KerasTensor, ops
 from pwim_keras.layers.extensions.agreement import Agreement
 from pwim_keras.layers.extensions.category_profile import CategoryProfile
 from pwim_keras.layers.extensions.copy_ceiling import CopyCeiling
+from pwim_keras.models.backbone import WithBackbone
 from pwim_keras.models.ensemble import joined, shares
 from pwim_keras.models.pwim import Paper, both
 from pwim_keras.text.terms import TERMS
@@ -43,7 +44,8 @@ def context_stage(members: Sequence[Paper], shapes: Shapes) -> keras.Model:
     own = shares(text, {"vectors": text["vectors"]}, len(members))
     states = [member.context(each) for member, each in zip(members, own, strict=True)]
     if categories := members[0].vocabulary.categories:
-        profile = CategoryProfile(TERMS, categories, name="profile")(text["terms"])
+        words = [members[0].shared["view"]] if isinstance(members[0], WithBackbone) else []
+        profile = CategoryProfile(TERMS, categories, name="profile")(text["terms"], *words)
         states.append(profile[:, None] * ops.cast(text["tokens"] > 0, "float32")[..., None])
     return keras.Model(dict(text), joined(states), name="contexts")
 

@@ -5,18 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import tensorflow as tf
-from scipy import sparse
 
-from pwim_keras.data.examples import Examples
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.evaluation.classifier import fit_classifier
 from pwim_keras.evaluation.regression import fit_regression, sample_rows
 from pwim_keras.layers.first_edition.coverage import Coverage
 from pwim_keras.layers.first_edition.soft_coverage import TYPICAL
+from pwim_keras.models.profile import fit_profile
 from pwim_keras.models.survey import Survey
 from pwim_keras.models.weights import named_weights
-from pwim_keras.text import terms
-from pwim_keras.text.preprocessor import Preprocessor
 
 if TYPE_CHECKING:
     from pwim_keras.models.model import PWIM
@@ -48,7 +44,7 @@ def set_first_weights(
         layer = model.get_layer("contexts").get_layer("backbone")
         layer.transformer.set_weights(survey.backbone_weights)
     pretrain()
-    fitted = _profile(model.preprocessor, survey.examples) if survey.examples else {}
+    fitted = fit_profile(model, survey.examples) if survey.examples else {}
     if model.config.lexical:
         fitted |= _linear_paths(model, train)
     for name, array in fitted.items():
@@ -103,27 +99,3 @@ def _first_edition_paths(summaries: np.ndarray, targets: np.ndarray) -> dict[str
         "soft_path/kernel": np.repeat(soft_kernel, 2, axis=0) / 4,  # shared by its two similarities
         "soft_path/bias": soft_bias / 2,
     }
-
-
-def _profile(preprocessor: Preprocessor, examples: Examples) -> dict[str, np.ndarray]:
-    @tf.function(input_signature=[_STRINGS], autograph=False)
-    def terms_of(texts: tf.Tensor) -> tf.Tensor:
-        encoded = preprocessor.encode(texts)
-        tokens, _ = encoded.padded(encoded.places(tf.range(tf.size(texts))))
-        return tf.reshape(terms.of_texts(encoded.table, tokens), [tf.size(texts), -1])
-
-    blocks, texts = [], preprocessor.tokenizer.to_tensor(examples.texts)
-    for start in range(0, len(examples), _AT_ONCE):
-        ids = terms_of(texts[start : start + _AT_ONCE]).numpy()
-        cells = np.nonzero(ids)[0].astype(np.int32), ids[ids > 0]
-        blocks.append(sparse.csr_matrix((np.ones(len(cells[0])), cells), (len(ids), terms.TERMS)))
-    counts = sparse.vstack(blocks, "csr")
-    texts_with = np.bincount(counts.indices, minlength=terms.TERMS)
-    # Unseen terms count in a text's length, so a text that is mostly new gets no sure category.
-    idf = np.log((len(examples) + 1) / (texts_with + 1)) + 1
-    idf[0] = 0  # padding
-    # As the layer scales them: each occurrence of a term counts apart.
-    lengths = np.sqrt(counts @ idf**2 + 1e-6)
-    features = sparse.diags(1 / lengths) @ counts @ sparse.diags(idf)
-    kernel, bias = fit_classifier(features.tocsr(), examples.numbers)
-    return {"profile/idf": idf, "profile/kernel": kernel, "profile/bias": bias}

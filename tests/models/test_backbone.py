@@ -10,7 +10,10 @@ from numpy.testing import assert_allclose
 
 import pwim_keras
 from pwim_keras import InputError, runs
+from pwim_keras.data.examples import Examples
 from pwim_keras.models import backbone
+from pwim_keras.models.start import set_first_weights
+from pwim_keras.models.survey import survey_text
 from pwim_keras.models.weights import get_arrays
 from tests.tiny import DEV, TINY, TRAIN
 
@@ -45,6 +48,22 @@ def test_it_reads_what_the_models_own_tokenizer_gives_and_knows_synonyms():
         for side in "ab"
     )
     assert np.argmax(b @ tf.transpose(a), axis=1).tolist() == [1, 2, 4]
+
+
+def test_a_category_is_known_by_meaning_where_no_word_is_shared():
+    texts = "dog barks, cat purrs, hamster, truck stalls, van, sedan, soup boils, bread, pizza"
+    examples = Examples(texts.split(", "), [*["animal"] * 3, *["car"] * 3, *["food"] * 3])
+    config, pairs = TINY.replace(backbone=NAME), TRAIN.take(range(20))
+    survey = survey_text(config, pairs, examples=examples)
+    model = pwim_keras.PWIM(config, survey.vocabulary, pairs.task)
+    set_first_weights(model, survey, pairs)
+    asked = tf.constant(["puppy", "kitten", "jeep", "minibus", "lasagne", "noodles"])
+    inputs, contexts = model.preprocessor(asked, asked), model.get_layer("contexts")
+    words = contexts.get_layer("backbone")(
+        *(inputs[f"{name}_a"] for name in ("pieces", "piece_words", "tokens"))
+    )
+    profiles = contexts.get_layer("profile")(inputs["terms_a"], words)
+    assert np.argmax(profiles, axis=1).tolist() == [0, 0, 1, 1, 2, 2]
 
 
 def test_a_run_from_a_folder_is_fine_tuned_self_contained_and_exported(tmp_path):
