@@ -128,7 +128,7 @@ def _plain_pair(chance: random.Random, phrases: dict[str, Any]) -> tuple[str, st
     problems, products = list(phrases["problems"].values()), phrases["products"]
     first, twist = (_pick(chance, problems), _pick(chance, products)), chance.random()
     a = _ticket(chance, *first)
-    if twist > 0.35:
+    if twist > 0.45:
         # Most non-duplicates share the problem or the product, which misleads word overlap.
         second = (
             first[0] if chance.random() < 0.55 else _pick(chance, problems),
@@ -137,9 +137,13 @@ def _plain_pair(chance: random.Random, phrases: dict[str, Any]) -> tuple[str, st
         return a, _ticket(chance, *second), first == second
     # The rest are alike in all but a number or a negation, or in that too.
     b, is_same = _pick(chance, [a, _ticket(chance, *first)]), chance.random() < 0.45
-    if twist < 0.15:
-        old, new = next(((old, new) for old, new in phrases["negations"] if old in b), ("", ""))
-        return a, b if is_same else b.replace(old, new, 1), is_same or not old
+    if twist < 0.3:
+        turned = [b.replace(old, new, 1) for old, new in phrases["negations"] if old in b]
+        return (
+            (a, b, True)
+            if chance.random() < 0.3 or not turned
+            else (a, _pick(chance, turned), False)
+        )
     detail, number = _pick(chance, phrases["details"]), _pick(chance, range(2, 200))
     other = (
         number

@@ -63,35 +63,34 @@ class Cascade:
             (slope + bend * self.estimates) * self.estimates + curve.intercept_.item()
         )
 
-    def worth_scoring(self, threshold: float, matters: np.ndarray | None = None) -> np.ndarray:
-        """Which candidates the network has to see, to find 99% of those that reach `threshold`.
-
-        A match is not counted as lost where `matters` is false. The caller then has to `report`.
-        """
+    def worth_scoring(self, threshold: float) -> np.ndarray:
+        """Which candidates the network has to see, to find 99% of those that reach `threshold`."""
         if not self.is_on:
             return np.ones(len(self.estimates), bool)
+        # The sample is thin where estimates are low, so the curve has a say as well.
+        return self._kept(
+            threshold, [self._sampled >= threshold, self.chances(threshold)[self._rows]]
+        )
+
+    def worth_scoring_among(self, threshold: float, chosen: np.ndarray) -> np.ndarray:
+        """Likewise, where only `chosen` pairs count as lost. The curve says little of a part."""
+        return self._kept(threshold, [(self._sampled >= threshold) * chosen[self._rows]])
+
+    def _kept(self, threshold: float, losses: list[np.ndarray]) -> np.ndarray:
+        """Each of `losses` is one view of what skipping each sampled pair would lose."""
         order = np.argsort(self.estimates[self._rows])
-        rows = self._rows[order]
-        estimates, weights = self.estimates[rows], self._weights[order]
-        matches = (self._sampled[order] >= threshold) * weights
-        if matters is None:
-            # The sample is thin where estimates are low, so the curve has a say as well.
-            lost = np.cumsum([matches, self.chances(threshold)[rows] * weights], axis=1).max(axis=0)
-        else:  # the curve is of all pairs, and says little of a chosen part
-            lost = np.cumsum(matches * matters[rows])
-        allowed = _LOSS * max(matches.sum(), lost[-1])
+        lost = np.cumsum((np.array(losses) * self._weights)[:, order], axis=1).max(axis=0)
+        allowed = _LOSS * max(self._weights[self._sampled >= threshold].sum(), lost[-1])
         # With no match in the sample, only what it covered densely is worth a look.
-        bar = estimates[min(np.searchsorted(lost, allowed, "right"), len(order) * 2 // 3)]
-        kept = self.estimates >= bar
-        if matters is None:
-            self.report(int(kept.sum()))
-        return kept
+        last = min(np.searchsorted(lost, allowed, "right"), len(order) * 2 // 3)
+        return self.estimates >= self.estimates[self._rows[order[last]]]
 
     def report(self, scored: int) -> None:
-        count = len(self.estimates)
-        self._setup.progress.note(
-            f"The cascade skips {max(count - scored, 0):,} of {count:,} candidate pairs."
-        )
+        if self.is_on:
+            count = len(self.estimates)
+            self._setup.progress.note(
+                f"The cascade skips {max(count - scored, 0):,} of {count:,} candidate pairs."
+            )
 
     def _features(self, rows: np.ndarray) -> np.ndarray:
         (a, b), shared = self._found.pairs[:, rows], self._found.shared[rows]

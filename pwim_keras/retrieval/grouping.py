@@ -53,13 +53,15 @@ def dedupe(setup: Setup, pool: Pool, threshold: float | None, shortlist: int) ->
             guesses = cascade.chances(least) - 0.5
             is_centre = np.isnan(star_clusters(found.pairs, guesses, 0, pool.copies)[1])
             # Any other pair has a text that is about to join a cluster without it.
-            worth = cascade.worth_scoring(least, is_centre[found.pairs].all(axis=0)) | (guesses > 0)
+            between_centres = is_centre[found.pairs].all(axis=0)
+            worth = cascade.worth_scoring_among(least, between_centres) | (guesses > 0)
             centres, with_centre = checked_star_clusters(
                 found.pairs[:, worth], guesses[worth] > 0, is_centre, score, least, pool.copies
             )
             cascade.report(scorer.count)
         else:
             pairs = found.pairs[:, cascade.worth_scoring(least)]
+            cascade.report(pairs.shape[1])
             centres, with_centre = star_clusters(pairs, score(pairs), least, pool.copies)
 
     rows = np.flatnonzero(pool.of_row >= 0)  # a blank text stays alone

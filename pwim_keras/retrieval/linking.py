@@ -50,6 +50,7 @@ def link(
         )
         cascade = Cascade(scorer, found)
         pairs = found.pairs[:, cascade.worth_scoring(least)]
+        cascade.report(pairs.shape[1])
         scores = scorer.scores(pairs)
         if k is None and setup.loaded.record.best_only and not one_to_one:
             progress.note(

@@ -152,7 +152,7 @@ class PairScorer:
             progress, found, done = self.setup.progress, [], 0
             progress.advance(stage, 0, len(new))
             results = self.workers.map(
-                type(self.setup.loaded).predict_rows, self.setup.loaded, map(self._block, blocks)
+                Loaded.predict_rows, self.setup.loaded, map(self._block, blocks)
             )
             for keys, predictions in zip(blocks, results, strict=True):
                 found.append(predictions.score)

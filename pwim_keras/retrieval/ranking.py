@@ -40,6 +40,7 @@ def rank(
             worth = cascade.worth_scoring(threshold or setup.loaded.decision.threshold)
             if not worth.all():  # even a query with no match is owed its best candidates
                 kept = found.take(worth | (ranks(found.pairs[0], cascade.estimates) < 2 * k))
+            cascade.report(len(kept.shared))
         scores = scorer.scores(kept.pairs)
     enough = scores >= np.float32(least)
     return best(asked, offered, kept.take(enough), scores[enough], k), found

@@ -65,9 +65,11 @@ def checked_star_clusters(
     text that fails stands for itself in the next round. Every link rests on a real score.
     """
     scores = np.full(pairs.shape[1], np.nan, np.float32)
-    for _ in range(_ROUNDS):
+    for turn in range(_ROUNDS):
         first, second = is_centre[pairs]
         wanted = ((first & second) | ((first | second) & likely)) & np.isnan(scores)
+        if turn and not wanted.any():
+            break
         scores[wanted] = score(pairs[:, wanted])
         found = star_clusters(pairs, scores, threshold, copies)
         is_centre = np.isnan(found[1])

@@ -107,8 +107,7 @@ def test_training_beats_the_starting_regression_and_learns_numbers_and_negations
     ticket = "the ios app crashes after 15 minutes"
     others = ["Ios app crashes after 15 minutes!", ticket.replace("15", "150"), "雨が降る"]
     assert matcher.predict([ticket] * 3, others).label.tolist() == [1, 0, 0]
-    faults = [f"the ios app {verb}" for verb in ("won't launch", "won't take my pics")]
-    faults += [f"can't {verb} the ios app" for verb in ("log in to", "upload photos in")]
-    negated = [text.replace("won't", "will").replace("can't", "can") for text in faults]
+    faults = ["the ios app won't launch", "can't log in to ios", "the website is very slow"]
+    negated = ["the ios app will launch", "can log in to ios", "the website is not very slow"]
     polite = [f"hi, {text} thx" for text in faults]
-    assert matcher.score(faults, negated).mean() < matcher.score(faults, polite).mean() - 0.2
+    assert matcher.predict(faults * 2, negated + polite).label.tolist() == [0] * 3 + [1] * 3
