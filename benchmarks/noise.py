@@ -2,7 +2,8 @@
 
     python benchmarks/noise.py RUN...
 
-The runs and the lexical baseline were trained on the text as published.
+The runs and the lexical baseline were trained on the text as published. A system that is not
+given keeps the figures that it has.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from measuring import keep
+from measuring import keep, kept
 
 import pwim_keras
 from pwim_keras.cli.startup import start_tensorflow
@@ -71,9 +72,9 @@ def main() -> None:
 
     test = corpus.test
     clean = {name: max_f1(test.labels, system(test)) for name, system in systems.items()}
-    result = {}
+    result = (kept("noise") or {}).get("max_f1", {})
     for kind, spoil in (("typos", with_typos), ("merged hashtags", with_hashtags)):
-        result[kind] = {name: [round(figure, 4)] for name, figure in clean.items()}
+        result.setdefault(kind, {}).update({name: [round(f1, 4)] for name, f1 in clean.items()})
         for rate in RATES[1:]:
             dice = random.Random(0)
             a, b = (

@@ -121,7 +121,8 @@ class Preprocessor(keras.layers.Layer):
         return inputs
 
     def encode(self, texts: tf.Tensor) -> Encoded:
-        tokens, fields, cut = self.tokenizer.call(texts)
+        ranks = self.word_lookup if self.settings.reads_overlap else None
+        tokens, fields, cut = self.tokenizer.call(texts, ranks)
         words, rows = tf.unique(tf.concat([[""], tokens.flat_values], axis=0))
         splits = tf.cast(tokens.row_splits, tf.int32)
         flat = tf.stack([rows, tf.pad(fields, [[1, 0]])], axis=1)

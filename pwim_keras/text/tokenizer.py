@@ -15,6 +15,7 @@ from pwim_keras.data.token_rules import (
     TOKEN,
     UNSPACED_CHARACTER,
 )
+from pwim_keras.text import hashtags
 
 _BYTES_PER_TOKEN = 64
 
@@ -58,7 +59,8 @@ class Tokenizer(keras.layers.Layer):
         self.max_tokens, self.edition, self.fields = max_tokens, edition, fields
         self.max_bytes = max_tokens * _BYTES_PER_TOKEN
 
-    def call(self, texts: tf.Tensor) -> Tokens:
+    def call(self, texts: tf.Tensor, ranks: hashtags.Ranks | None = None) -> Tokens:
+        """With a vocabulary's `ranks`, the hashtags that it lacks are split into words."""
         parts = max(self.fields, 1)
         if parts > 1:
             texts = tf.strings.split(texts, BETWEEN_FIELDS, maxsplit=parts - 1)
@@ -69,7 +71,12 @@ class Tokenizer(keras.layers.Layer):
             texts = tf.strings.regex_replace(texts, r" \p{P}+ ", " ")
         found = tf.raw_ops.StringSplitV2(input=texts, sep="")
         part, place = tf.unstack(tf.cast(found.indices, tf.int32), num=2, axis=1)
+        if ranks is not None:
+            words = hashtags.spaced(found.values, place < self.max_tokens, ranks)
+            found = tf.raw_ops.StringSplitV2(input=words, sep="")
+            part = tf.gather(part, found.indices[:, 0])
         lengths = tf.math.unsorted_segment_sum(tf.ones_like(part), part, tf.size(texts))
+        place = tf.range(tf.size(part)) - tf.gather(tf.cumsum(lengths, exclusive=True), part)
         lengths = tf.reshape(lengths, [-1, parts])
         allowed = self._allowed(lengths)
         kept = tf.where(place < tf.gather(tf.reshape(allowed, [-1]), part))[:, 0]
