@@ -7,6 +7,8 @@ With no --rows it only prints what has been run. It can be killed and started ag
 """
 
 import argparse
+import os
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,12 +30,16 @@ VARIANTS = {
 }
 
 
-def watchers(job: Job) -> list:
+def watchers(job: Job, bfloat16: bool) -> list:
     """Keeps the test logits twice an epoch, for the authors' protocol. Training never sees them."""
     import keras
+    import tensorflow as tf
 
     from pwim_keras.inference.scorer import Scorer
     from pwim_keras.models.gradients import lm_gradient_ratio
+
+    def mix_precision(on: bool) -> None:
+        tf.config.optimizer.set_experimental_options({"auto_mixed_precision_onednn_bfloat16": on})
 
     class Watcher(keras.callbacks.Callback):
         def on_train_begin(self, logs: Any = None) -> None:
@@ -42,7 +48,11 @@ def watchers(job: Job) -> list:
         def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
             self.epoch = epoch
 
+        def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+            mix_precision(bfloat16)
+
         def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+            mix_precision(False)  # pairs are always scored in full precision
             if batch + 1 not in (steps := self.params["steps"], steps // 2):
                 return
             logits, _ = self.scorer.logits(job.data.test.text_a, job.data.test.text_b)
@@ -93,8 +103,9 @@ def run(args: argparse.Namespace, corpus: str, row: str, seed: int) -> None:
     elif "word" in row and corpus == "msrp":  # as in the paper, which follows GloVe's widths
         settings["word_dim"] = 300
     sources = Sources(corpus=corpus, data_dir=args.data_dir)
-    job, record = train(args.runs / name, sources, args.epochs, watchers, row, **settings)
-    keep(f"paper/{name}", summary(job, record), quiet=True)
+    callbacks = partial(watchers, bfloat16=args.bfloat16)
+    job, record = train(args.runs / name, sources, args.epochs, callbacks, row, **settings)
+    keep(f"paper/{name}", summary(job, record) | {"bfloat16": args.bfloat16}, quiet=True)
 
 
 def main() -> None:
@@ -106,8 +117,11 @@ def main() -> None:
     parser.add_argument(
         "--vectors", help="a GloVe file; without it the pretrained rows are skipped"
     )
+    parser.add_argument("--bfloat16", action="store_true", help="faster, on a CPU that has it")
     add_flags(parser, seeds=[0])
     args = parser.parse_args()
+    if args.bfloat16:
+        os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
     for seed in args.seeds:
         for corpus in args.corpora:
             for row in PUBLISHED if "all" in args.rows else args.rows:
