@@ -107,6 +107,10 @@ class Batches:
             # Not `from_generator`: it makes the whole process's malloc give large blocks back to
             # the system at once, and the page faults cost a wide model a fifth of its speed.
             turns = tf.data.Dataset.range(first * local, epochs * self.per_epoch * local)
-            return turns.map(load).prefetch(2 * local)
+            # There is nothing to tune, and the tuner's thread can outlive an interrupted run, which
+            # then never exits.
+            options = tf.data.Options()
+            options.autotune.enabled = False
+            return turns.map(load).prefetch(2 * local).with_options(options)
 
         return iter(strategy.distribute_datasets_from_function(dataset))
