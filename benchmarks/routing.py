@@ -25,12 +25,14 @@ from pwim_keras.training.sources import Sources
 _DEV = 1500
 
 
-def examples_of(args: argparse.Namespace, case: str, seed: int) -> tuple[Examples, Examples]:
-    files = corpus_files("banking77", args.data_dir, print)
+def examples_of(
+    data_dir: str | None, case: str, seed: int, dev: bool = False
+) -> tuple[Examples, Examples]:
+    files = corpus_files("banking77", data_dir, print)
     every, test = (read_examples(files[role], ReadOptions()) for role in ("examples", "test"))
     rows, counts, first = list(range(len(every))), Counter(), []
     random.Random(seed).shuffle(rows)
-    if args.dev:
+    if dev:
         rows, test = rows[:-_DEV], every.take(rows[-_DEV:])
     for row in rows:
         counts[every.categories[row]] += 1
@@ -46,7 +48,7 @@ def answers(
 
 
 def measure(args: argparse.Namespace, case: str, seed: int) -> dict:
-    every, test = examples_of(args, case, seed)
+    every, test = examples_of(args.data_dir, case, seed, args.dev)
     withheld = sorted({*every.categories})[::5] if case == "withheld" else []
     known = every.take(np.flatnonzero(~np.isin(every.categories, withheld)))
     out = args.runs / f"banking77-{case}{'-dev' * args.dev}.{args.system}.{seed}"
