@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from pwim_keras import runs
+from pwim_keras.evaluation.decision import fit_decision
+from pwim_keras.evaluation.metrics import measure
 from pwim_keras.training.job import Job
 
 
@@ -27,3 +29,10 @@ def held_out_logits(job: Job, epoch: int) -> np.ndarray:
     """Of the job's dev pairs, each from the fold that did not train on it."""
     files = (fold.out / f"dev-{epoch}.npz" for fold in fold_jobs(job))
     return np.concatenate([runs.read_arrays(file)["logits"] for file in files])
+
+
+def figure(job: Job, epoch: int) -> float:
+    """The job's objective at an epoch, which is known before the job has trained that far."""
+    dev, logits = job.data.dev, held_out_logits(job, epoch)
+    decision = fit_decision(dev, logits, job.config.precision)
+    return measure(dev, decision.apply(dev.task, logits))[job.objective]

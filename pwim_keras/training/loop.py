@@ -124,6 +124,8 @@ class Loop:
                 epoch = -(-place.step // per_epoch)
                 if cluster.is_chief and epoch > place.epoch and self._end_epoch(epoch, stop):
                     callbacks.end_epoch(place.history[-1])
+                if cluster.is_chief and job.data.folds and place.history and not cut_short:
+                    self._skip_worse_epochs(stop)
                 if cluster.anyone(stop.is_set()):
                     self._stop()
                 if cluster.anyone(
@@ -205,6 +207,16 @@ class Loop:
         )
         self._save()
         return True
+
+    def _skip_worse_epochs(self, stop: threading.Event) -> None:
+        """Once the folds' best epoch is reached, the others' figures need no more training."""
+        job, place = self.job, self.place
+        reached = max(entry["dev"][job.objective] for entry in place.history)
+        later = range(place.epoch + 1, job.epochs + 1)
+        if not self._is_over() and all(folds.figure(job, epoch) <= reached for epoch in later):
+            self.progress.note("Training ends here, since the folds got no better afterwards:")
+            while not self._is_over():
+                self._end_epoch(place.epoch + 1, stop)
 
     def _synchronised(self) -> dict[str, np.ndarray]:
         weights = get_arrays(self.learner.model)

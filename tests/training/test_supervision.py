@@ -11,11 +11,13 @@ from pwim_keras import InputError, Pairs, runs
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.sample import write_samples
 from pwim_keras.progress import Quiet
+from pwim_keras.reporting.advice import advice
+from pwim_keras.training import folds
 from pwim_keras.training.look_alikes import threshold_among_look_alikes
 from pwim_keras.training.plan import Request, plan
 from pwim_keras.training.sources import Sources
 from pwim_keras.training.supervision import examples as examples_module
-from tests.tiny import DEV, LEFT, MATCHES, RIGHT, TEST, TINY, TRAIN, rows_of
+from tests.tiny import BARE, DEV, LEFT, MATCHES, RIGHT, TEST, TINY, TRAIN, rows_of
 
 
 def text_of(row):
@@ -129,6 +131,26 @@ def test_a_cross_validated_run_takes_its_figures_from_its_folds_and_removes_them
     assert matcher.metrics["dev"]["model"]["pairs"] == len(TRAIN)
     assert matcher.metrics["dev"]["model"]["max_f1"] < matcher.evaluate(TRAIN)["max_f1"]
     assert not (tmp_path / runs.FOLDS).exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("best", [0, 2])
+def test_a_cross_validated_run_trains_only_up_to_the_best_epoch_of_its_folds(
+    tmp_path, monkeypatch, best
+):
+    def held_out_logits(job, epoch):
+        labels = job.data.dev.labels
+        score = np.random.default_rng(0).normal(labels * (3 if epoch == best else 1 / (epoch + 1)))
+        return np.stack([-score, score], axis=1)
+
+    monkeypatch.setattr(folds, "fold_jobs", lambda job: [])
+    monkeypatch.setattr(folds, "held_out_logits", held_out_logits)
+    config = BARE.replace(epochs=4, lexical=True)
+    pwim_keras.train(TRAIN, out=tmp_path, config=config, tensorboard=False)
+    record = runs.read_record(tmp_path)
+    assert (record.best_epoch, record.history[-1]["epoch"]) == (best, 4)
+    assert [each["epoch"] for each in record.history if each["losses"]] == [1, 2][:best]
+    assert not any("rising" in line for line in advice(record))
 
 
 @pytest.mark.parametrize(("chance_score", "expected"), [(0.1, 0.3), (0.42, 0.43), (0.9, 0.44)])
