@@ -42,7 +42,7 @@ class Config(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     edition: int = Field(
-        2, ge=1, le=2, description="of the tokenizer and the lexical additions; a run keeps its own"
+        3, ge=1, le=3, description="of the tokenizer and the lexical additions; a run keeps its own"
     )
 
     # Text
@@ -186,7 +186,7 @@ class Config(BaseModel):
         if self.vectors is not None and self.encoder != "word":
             raise ValueError(f"vectors are for the word encoder: add {option('encoder', 'word')}")
         if self.backbone is not None and not self.reads_overlap:
-            raise ValueError("a backbone needs lexical, and edition 2")
+            raise ValueError("a backbone needs lexical, and edition 2 or later")
         if not self.ordered and any(filters % 2 for filters in self.conv_filters):
             raise ValueError("conv_filters must be even unless ordered is set")
         return self

@@ -121,7 +121,7 @@ class Preprocessor(keras.layers.Layer):
         return inputs
 
     def encode(self, texts: tf.Tensor) -> Encoded:
-        ranks = self.word_lookup if self.settings.reads_overlap else None
+        ranks = self.word_lookup if self.settings.lexical and self.settings.edition > 2 else None
         tokens, fields, cut = self.tokenizer.call(texts, ranks)
         words, rows = tf.unique(tf.concat([[""], tokens.flat_values], axis=0))
         splits = tf.cast(tokens.row_splits, tf.int32)

@@ -20,6 +20,10 @@ def test_many_candidates_are_shortlisted_for_each_query(matcher):
 
 
 def test_a_query_that_nothing_matches_gets_none_of_these(matcher):
-    candidates = TEST.text_b[:20]
-    assert matcher.rank("雨が降る", candidates, abstain=True) == []
+    candidates, query = TEST.text_b[:20], TEST.text_a[0]
+    enough = matcher.score([query] * 20, candidates) >= matcher.threshold
+    assert 0 < enough.sum() < 20
+    found = matcher.rank(query, candidates, 20, abstain=True)
+    assert sorted(m.position for m in found) == np.flatnonzero(enough).tolist()
+    assert matcher.rank(query, np.array(candidates)[~enough].tolist(), abstain=True) == []
     assert [m.position for m in matcher.rank(candidates[4], candidates, 1, abstain=True)] == [4]

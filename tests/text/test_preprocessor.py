@@ -82,3 +82,11 @@ def test_a_bad_vector_is_refused_with_its_line(bad, tmp_path):
     (tmp_path / "v.txt").write_text(f"cat 1 2\n{bad}\n")
     with pytest.raises(InputError, match="line 2"):
         read_word_vectors(tmp_path / "v.txt", frozenset(["cat"]), 2)
+
+
+@pytest.mark.parametrize(("edition", "words"), [(2, ["#thecat"]), (3, ["the", "cat"])])
+def test_only_the_third_edition_splits_a_new_hashtag(edition, words):
+    config = TINY.replace(edition=edition)
+    vocabulary = build_vocabulary(count_texts(TEXTS * 3, config), config)
+    encoded = Preprocessor(config, vocabulary).encode(tf.constant(["#TheCat"]))
+    assert [word.decode() for word in encoded.words.numpy()[1:]] == words

@@ -107,6 +107,7 @@ def test_training_beats_the_starting_regression_and_learns_numbers_and_negations
     ticket = "the ios app crashes after 15 minutes"
     others = ["Ios app crashes after 15 minutes!", ticket.replace("15", "150"), "雨が降る"]
     assert matcher.predict([ticket] * 3, others).label.tolist() == [1, 0, 0]
+    assert matcher.rank("雨が降る", test.text_b[:20], abstain=True) == []
     faults = ["the ios app won't launch", "can't log in to ios", "the website is very slow"]
     negated = ["the ios app will launch", "can log in to ios", "the website is not very slow"]
     polite = [f"hi, {text} thx" for text in faults]
