@@ -29,7 +29,7 @@ def test_it_reads_what_the_models_own_tokenizer_gives_and_knows_synonyms():
 
     model = pwim_keras.PWIM.for_pairs(TRAIN.take(range(20)), TINY, backbone=NAME)
     texts = [
-        "Can't re-open the Café's #app, 3.5 times!",
+        "Can't re-open the Café's #app2, 3.5 times!",
         "unbelievably xqzt 雨",
         "the doctor purchased a car",
     ]
