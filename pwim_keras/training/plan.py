@@ -128,10 +128,12 @@ def _config(request: Request, stored: Config | None, base: runs.Run | None) -> C
 def _epochs(config: Config, data: Data) -> int:
     """Small data needs more passes but fewer steps: 12 passes of 2,000 pairs, 3 of 40,000.
 
-    A backbone starts further on, and its steps cost ten times as much.
+    A backbone starts further on, and its steps cost ten times as much. A model that starts as a
+    classifier of its examples gains little after three passes.
     """
     scale, least = (550, 2) if config.backbone is None else (180, 1)
-    return int(np.clip(round(scale / len(data.train) ** 0.5), least, 20))
+    most = 3 if data.examples and data.examples.classes and config.reads_overlap else 20
+    return int(np.clip(round(scale / len(data.train) ** 0.5), least, most))
 
 
 def _with_texts(data: Data, unlabelled: Sequence[str]) -> Data:

@@ -86,6 +86,17 @@ def test_examples_are_split_before_pairing_and_drawn_afresh(data_of, samples):
     assert {*data.dev.text_a} == category.keys()
 
 
+@pytest.mark.parametrize(
+    ("size", "settings", "epochs"), [(10, {}, 3), (10, {"epochs": 9}, 9), (2, {}, 7)]
+)
+def test_only_a_model_that_starts_as_a_classifier_takes_fewer_epochs(
+    tmp_path, size, settings, epochs
+):
+    rows = [{"text": f"ticket {n}", "category": f"kind {n // size}"} for n in range(60)]
+    request = Request(sources=Sources(examples=rows), out=tmp_path / "run", settings=settings)
+    assert plan(request, Quiet()).epochs == epochs
+
+
 def test_examples_of_one_category_are_refused(data_of):
     with pytest.raises(InputError, match="two categories"):
         data_of(
