@@ -8,12 +8,20 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from pwim_keras.data.task import Task
-from pwim_keras.data.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.data.word_vectors import vector_width
 from pwim_keras.errors import InputError
+from pwim_keras.lexical.token_rules import DEFAULT_MAX_TOKENS
+from pwim_keras.retired import Retired, explicit
 from pwim_keras.wording import option
 
 _PRESETS = Path(__file__).parent / "presets"
@@ -24,26 +32,15 @@ _Rate = Annotated[float, Field(ge=0, lt=1)]
 
 ENCODERS = ("cnn", "c2w", "word")
 _OPTIMIZERS = "adam rmsprop adadelta adafactor adagrad adamax adamw ftrl lamb lion nadam sgd"
-# A file with all of these and no `edition` was written with a run of the first edition.
-_FIRST_SETTINGS = """
-max_tokens ngram overlap max_ngrams encoder char_dim cnn_filters c2w_units word_dim project
-common_words pretrained update_vectors context_units scale_cube lexical unmatched_units
-conv_filters mean_pool dense_units members lm_weight lm_units lm_dim lm_words lm_steps loss
-label_smoothing optimizer learning_rate schedule weight_decay clip_norm dropout word_dropout
-word_disguise batch_size patience mixed_precision seed dev_share"""
 
 
-class Config(BaseModel):
+class Config(Retired):
     """Settings of a model and its training. `Config()` is the `default` preset.
 
     Each field is also a key of a TOML file and, with dashes, a flag of `pwim fit`.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    edition: int = Field(
-        3, ge=1, le=3, description="of the tokenizer and the lexical additions; a run keeps its own"
-    )
 
     # Text
     max_tokens: int = Field(
@@ -83,18 +80,15 @@ class Config(BaseModel):
     scale_cube: bool = Field(
         True, description="divide the paper's distances and dot products by √width"
     )
-    lexical: bool = Field(
-        True, description="add evidence of shared words and letters to the paper's model"
-    )
+    lexical: bool = Field(True, description="the default model; off gives the paper's")
     unmatched_units: _SizeOrOff = Field(
         32, description="features of how each word is matched, with lexical"
     )
     conv_filters: tuple[_Size, ...] = Field(
-        (16, 16), description="maps of each ConvNet block; none leaves the ConvNet out"
+        (16, 16), description="maps of each block of the paper's ConvNet, without lexical"
     )
-    mean_pool: bool = Field(True, description="pool the last maps by mean as well as by max")
+    mean_pool: bool = Field(True, description="pool its last maps by mean as well as by max")
     dense_units: _Size = Field(48, description="width of the dense layer before the output")
-    members: int = Field(1, ge=1, le=16, description="models trained side by side and averaged")
     ordered: bool | None = Field(
         None, description="the order of the two texts matters (default: for classes and ranking)"
     )
@@ -107,9 +101,6 @@ class Config(BaseModel):
         "trained", description="fixed draws it from [0, 1) for good, and centred from [-0.5, 0.5)"
     )
     lm_words: int = Field(1000, ge=1, description="the most words that the LM predicts")
-    lm_steps: int = Field(
-        1500, ge=0, description="the most steps of LM pre-training on unlabelled texts"
-    )
 
     # Training
     loss: Literal["cross-entropy", "hinge"] = Field("cross-entropy", description="the pair loss")
@@ -133,9 +124,6 @@ class Config(BaseModel):
     clip_norm: float = Field(5.0, ge=0, description="limit on the gradient's norm; 0 for none")
     dropout: _Rate = Field(0.2, description="share of units dropped in training")
     word_dropout: _Rate = Field(0.15, description="share of whole words dropped in training")
-    word_disguise: _Rate = Field(
-        0.2, description="share of rare words given a random vector in training, with lexical"
-    )
     batch_size: int = Field(
         32, ge=1, description="pairs a step over all devices; unless given, this many on each"
     )
@@ -186,7 +174,7 @@ class Config(BaseModel):
         if self.vectors is not None and self.encoder != "word":
             raise ValueError(f"vectors are for the word encoder: add {option('encoder', 'word')}")
         if self.backbone is not None and not self.reads_overlap:
-            raise ValueError("a backbone needs lexical, and edition 2 or later")
+            raise ValueError("a backbone needs lexical")
         if not self.ordered and any(filters % 2 for filters in self.conv_filters):
             raise ValueError("conv_filters must be even unless ordered is set")
         return self
@@ -210,10 +198,8 @@ class Config(BaseModel):
 
     def updated(self, file: str | Path | None, **settings: Any) -> "Config":
         """A copy with a TOML file's settings on top, and `settings` on top of those."""
-        from_file = {} if file is None else read_toml(Path(file))
+        from_file = {} if file is None else explicit(read_toml(Path(file)))
         from_file.pop("preset", None)
-        if from_file.keys() >= set(_FIRST_SETTINGS.split()):
-            from_file.setdefault("edition", 1)
         origins = {key: f"{file}: " for key in from_file if key not in settings}
         return _validate({**self.model_dump(), **from_file, **settings}, origins)
 
@@ -227,14 +213,28 @@ class Config(BaseModel):
 
     @property
     def reads_overlap(self) -> bool:
-        """Whether the model has lexical additions, and not those of the first edition."""
-        return self.lexical and self.edition > 1
+        """Whether the model has lexical additions, and not the first release's."""
+        return self.lexical and not self.first_default
 
     def is_ordered(self, task: Task) -> bool:
         return task.kind in ("classes", "ranking") if self.ordered is None else self.ordered
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(exclude_none=True))
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: Any) -> dict[str, Any]:
+        retired = Retired.model_fields
+        return {k: v for k, v in dump(self).items() if k not in retired or v != retired[k].default}
+
+    @property
+    def is_earlier(self) -> bool:
+        """Whether these settings were stored by an earlier release."""
+        return bool(Retired.model_fields.keys() & self.model_dump().keys())
+
+
+# Those that have a flag.
+SETTINGS = {k: v for k, v in Config.model_fields.items() if k not in Retired.model_fields}
 
 
 def preset_names() -> list[str]:
@@ -271,7 +271,7 @@ def _explain(problem: Mapping[str, Any], origins: Mapping[str, str]) -> str:
     key = str(problem["loc"][0])
     origin = origins.get(key, "")
     if problem["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(key, Config.model_fields, n=1)
+        close = difflib.get_close_matches(key, SETTINGS, n=1)
         cure = f"did you mean {close[0]}?" if close else "the help of `pwim fit` lists them"
         return f"{origin}there is no setting {key!r} ({cure})"
     rule = problem["msg"].removeprefix("Value error, ").replace("Input", "it", 1)

@@ -106,7 +106,7 @@ def records_folder(once):
     # Neighbouring rows are of one family, so these are hard negatives.
     others = [(a["left_id"], b["right_id"], 0) for a, b in itertools.pairwise(MATCHES)]
     pairs = [(each["left_id"], each["right_id"], 1) for each in MATCHES] + others
-    settings = {"config": TINY, "epochs": 1, "lm_weight": 0, "lm_steps": 0, "tensorboard": False}
+    settings = {"config": TINY, "epochs": 1, "lm_weight": 0, "tensorboard": False}
 
     def train(out):
         pwim_keras.train(pairs[::2], pairs[1::2], left=LEFT, right=RIGHT, out=out, **settings)

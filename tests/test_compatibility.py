@@ -5,14 +5,20 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import keras
 import pytest
+import tensorflow as tf
+from numpy.testing import assert_allclose
 
-from pwim_keras import Config, Matcher, runs
+from pwim_keras import PWIM, Config, Matcher, runs
+from pwim_keras.models.weights import named_weights
+from pwim_keras.training.learner import Learner
 
 STORED = sorted(Path(__file__).with_name("stored").glob("format-*"))
 assert STORED
 # These folders hold a run and its scores, and nothing else.
 EDITIONS = sorted(Path(__file__).with_name("stored").glob("edition-*"))
+KERAS = Path(__file__).with_name("stored") / "keras-2"
 every_run = pytest.mark.parametrize(
     "folder", STORED + EDITIONS, indirect=True, ids=lambda folder: folder.name
 )
@@ -44,8 +50,36 @@ def test_a_stored_run_gives_the_scores_that_it_gave(folder, expected):
 @every_run
 def test_a_stored_configuration_keeps_every_setting(folder):
     file = folder / "run/config.toml"
-    loaded = Config.load(file=file).model_dump(mode="json")
-    assert tomllib.loads(file.read_text("utf-8")).items() <= loaded.items()
+    config, stored = Config.load(file=file), tomllib.loads(file.read_text("utf-8"))
+    edition = stored.pop("edition", 1)
+    assert stored.items() <= json.loads(json.dumps(dict(config))).items()
+    assert config.cube
+    assert config.first_default == (edition == 1) == (not config.respell)
+    assert config.split_hashtags == (edition == 3)
+    file.write_text(config.to_toml())
+    assert Config.load(file=file) == config == runs.read_record(folder / "run").config
+
+
+@pytest.mark.parametrize("file", sorted(KERAS.glob("*.keras")), ids=lambda file: file.stem)
+def test_a_saved_model_gives_what_it_gave_and_its_checkpoints_keep_their_order(file):
+    expected = json.loads(file.with_suffix(".json").read_text("utf-8"))
+    model = keras.saving.load_model(file)
+    assert isinstance(model, PWIM)
+    a, b = (tf.constant(expected[side]) for side in ("text_a", "text_b"))
+    inputs = model.preprocessor(a, b, any_cut=False)
+    found = model({name: inputs[name] for name in model.input})
+    assert_allclose(found, expected["probabilities"], atol=1e-5)
+    learner = Learner(model.config, model.vocabulary, model.task, tf.distribute.get_strategy(), 9)
+    names = {id(weight): name for name, weight in named_weights(learner.model).items()}
+    order = [[names.get(id(each), "-"), list(each.shape)] for each in learner._state]
+    assert order == expected["checkpoint"]
+
+
+def test_a_stored_search_goes_on_with_its_own_space_if_none_is_given(folder, expected, pwim):
+    result = pwim(
+        *expected["search_command"].replace("--space space.toml", "--algorithm grid").split()
+    )
+    assert (result.status, "Resuming" in result.err) == (0, True)
 
 
 @pytest.mark.slow

@@ -5,6 +5,14 @@ import pytest
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+# Every cell runs as it is, on a smaller sample and for fewer epochs.
+SHORTER = """
+from pwim_keras.cli.startup import start_tensorflow
+start_tensorflow(verbose=False)
+from pwim_keras.data import sample
+from pwim_keras.training import plan
+sample._TRAIN, plan._epochs = 600, lambda *_: 1
+"""
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -23,10 +31,10 @@ def test_a_notebook_is_kept_with_the_outputs_of_one_whole_run(path):
 
 @each_notebook
 @pytest.mark.slow
-@pytest.mark.thorough
 def test_a_notebook_runs_and_draws(path, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     notebook = nbformat.read(path, as_version=4)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(SHORTER))
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     nbformat.write(notebook, tmp_path / path.name)  # to look at
     assert has_a_picture(notebook)

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, Literal, get_args, get_origin
 
-from pwim_keras.config import Config, preset_names
+from pwim_keras.config import SETTINGS, preset_names
 
 _METAVARS = {
     "vectors": "FILE",
@@ -21,7 +21,7 @@ def add_config_flags(parser: argparse.ArgumentParser) -> None:
     )
     flags.add_argument("--preset", metavar="NAME", help=f"one of: {', '.join(preset_names())}")
     flags.add_argument("--config", metavar="FILE", help="a TOML file of the settings below")
-    for name, field in Config.model_fields.items():
+    for name, field in SETTINGS.items():
         default = field.default
         shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
         kind: dict[str, Any]
@@ -45,7 +45,7 @@ def add_config_flags(parser: argparse.ArgumentParser) -> None:
 
 def config_settings(args: argparse.Namespace) -> dict[str, Any]:
     """The flags that were given. `Config` turns their text into values and checks them."""
-    given = {name: getattr(args, name) for name in Config.model_fields}
+    given = {name: getattr(args, name) for name in SETTINGS}
     return {name: value for name, value in given.items() if value is not None}
 
 

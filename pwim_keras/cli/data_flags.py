@@ -33,7 +33,6 @@ def add_data_flags(parser: argparse.ArgumentParser, *, test: bool = True) -> Non
         help="single texts from the same source, to learn words from",
     )
     add("--unlabelled-column", metavar="COLUMN", help="the text in that file (default: inferred)")
-    add("--teacher", metavar="RUN", help="also learn from this run's scores on mined pairs")
     add("--corpus", choices=CORPORA, help="a public corpus instead of these files")
     add("--data-dir", metavar="DIR", help="where corpora are, or are downloaded to")
     add_read_flags(parser)
@@ -51,7 +50,6 @@ def request_of(args: argparse.Namespace, options: Options) -> Request:
         config=args.config,
         settings=config_settings(args),
         init=getattr(args, "init", None),
-        teacher=args.teacher,
         options=options,
         before_tensorflow=lambda: start_tensorflow(args.verbose),
     )

@@ -56,9 +56,7 @@ def run(args: argparse.Namespace) -> None:
         checkpoint_seconds=args.checkpoint_seconds,
     )
     request = request_of(args, options)
-    on_sample = not (
-        {*request.sources.given} - {"unlabelled"} or args.init or args.teacher or args.data_dir
-    )
+    on_sample = not ({*request.sources.given} - {"unlabelled"} or args.init or args.data_dir)
     if on_sample:
         say("No data was given, so this trains on a synthetic sample of help-desk tickets.")
         train, test = sample.sample_pairs()

@@ -20,16 +20,16 @@ from pwim_keras.cli.read_flags import (
 )
 from pwim_keras.cli.terminal import say, show, show_table
 from pwim_keras.data import checks
-from pwim_keras.data.lengths import token_counts
 from pwim_keras.data.matches import read_matches
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_labelled
 from pwim_keras.data.records import BETWEEN_FIELDS, shown
 from pwim_keras.data.sheets import Tables, read_sheets
-from pwim_keras.data.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.data.vocabulary import LABEL_NAMES, VERDICT_NAMES, PairHints
 from pwim_keras.errors import InputError
+from pwim_keras.lexical.lengths import token_counts
+from pwim_keras.lexical.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.tables.database import is_database
 from pwim_keras.tables.sinks import json_line
 from pwim_keras.tables.spelling import plain

@@ -1,5 +1,6 @@
 """Importing TensorFlow for a command: late, and without its noise."""
 
+import gc
 import importlib
 import logging
 import os
@@ -10,6 +11,9 @@ from pathlib import Path
 
 from pwim_keras.errors import InputError
 
+# TensorFlow and Keras import these where they are installed, for features that no command uses.
+_THEIR_EXTRAS = ("jax", "matplotlib", "pandas", "sklearn")
+
 
 def start_tensorflow(verbose: bool) -> None:
     """Call this once the user's input has been checked, before any import that needs TensorFlow."""
@@ -18,7 +22,7 @@ def start_tensorflow(verbose: bool) -> None:
         return
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    with _silenced_stderr():
+    with _silenced_stderr(), _without_extras(), _without_collecting():
         importlib.import_module("tensorflow")
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
     logging.getLogger("absl").setLevel(logging.ERROR)
@@ -36,6 +40,28 @@ def import_modules(names: Sequence[str], verbose: bool) -> None:
             raise InputError(
                 f"cannot import {name} ({error}). Give a module, or a .py file."
             ) from None
+
+
+@contextmanager
+def _without_extras() -> Iterator[None]:
+    hidden = [name for name in _THEIR_EXTRAS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The import makes a million lasting objects, which every collection would walk again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -13,19 +13,12 @@ from pwim_keras.data.text_graph import components, linked, nodes
 def kin(pairs: Pairs) -> np.ndarray:
     """`(2, pairs)`: a number for each text, equal for texts that a chain of matches connects."""
     a, b, count = nodes(pairs.text_a, pairs.text_b)
-    match = matched(pairs) > 0.5
+    task = pairs.task
+    least = {"similarity": 0.75, "classes": np.inf}.get(task.kind, 0.5)
+    match = (pairs.labels - task.low) / (task.high - task.low) > least
     last = [count - 1]  # so that the graph has every text
     groups = components(linked(np.r_[a[match], last], np.r_[b[match], last]))
     return np.stack([groups[a], groups[b]])
-
-
-def matched(pairs: Pairs) -> np.ndarray:
-    """How far each pair is a match, from 0 to 1. No class is known to be one."""
-    task = pairs.task
-    share = np.clip((pairs.labels - task.low) / (task.high - task.low), 0, 1)
-    if task.kind == "similarity":
-        return np.maximum(2 * share - 1, 0)
-    return share * task.yes_no
 
 
 def anchored(pairs: Pairs, share: float, noise: float, ordered: bool, seed: str) -> Pairs:

@@ -11,6 +11,7 @@ from pwim_keras.data.sheets import Sheet, Tables
 from pwim_keras.data.vocabulary import CLUSTER_NAMES, LABEL_NAMES
 from pwim_keras.data.wide import twins
 from pwim_keras.errors import InputError
+from pwim_keras.lexical.similarity import jaccard
 from pwim_keras.tables.spelling import plain
 from pwim_keras.tables.table import Row, Table, cell_text
 from pwim_keras.wording import option, quoted
@@ -113,7 +114,7 @@ def _check_direction(name: str, pairs: Sequence[Sequence[str]], tables: Tables) 
             ]
             for a, b in ids
         ]
-        return sum(len(a & b) / (len(a | b) or 1) for a, b in words) / len(words)
+        return sum(jaccard(a, b) for a, b in words) / len(words)
 
     if len(ids) >= 5 and overlap(right, left) > 2 * overlap(left, right) + 0.03:
         raise InputError(

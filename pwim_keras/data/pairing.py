@@ -1,11 +1,11 @@
 """Which columns are evidence although their names do not say so, judged from their values."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from pwim_keras.data.records import Field
+from pwim_keras.lexical.similarity import affinity, trigram_counts
 from pwim_keras.tables.spelling import is_missing, words_of
 
 # An id of one of these is the answer, or is about the file.
@@ -41,7 +41,7 @@ def paired_by_values(
     """Columns of different names whose values are spelt more like each other than like the rest."""
     sides = [{name: _spelling(cells) for name, cells in own.items()} for own in (left, right)]
     likeness = {
-        Field(a, b): sum(weight * other.get(gram, 0) for gram, weight in one.items())
+        Field(a, b): affinity(one, other)
         for a, one in sides[0].items()
         for b, other in sides[1].items()
     }
@@ -57,8 +57,6 @@ def paired_by_values(
     ]
 
 
-def _spelling(cells: Sequence[str]) -> dict[str, float]:
-    """Trigrams, as a vector of length one. Digits count by their place alone."""
-    texts = (re.sub(r"\d", "0", f" {cell.casefold()} ") for cell in cells)
-    counts = Counter(text[at : at + 3] for text in texts for at in range(len(text) - 2))
-    return {gram: math.sqrt(count / counts.total()) for gram, count in counts.items()}
+def _spelling(cells: Sequence[str]) -> Counter:
+    """Digits count by their place alone."""
+    return trigram_counts(re.sub(r"\d", "0", cell) for cell in cells)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-# The unit separator. To a run on plain texts it is a space, as every control character is.
-BETWEEN_FIELDS = "\x1f"
+from pwim_keras.lexical.token_rules import BETWEEN_FIELDS
+
 # A cell that only says that it is empty. The export applies this too, so RE2 has to read it alike.
 # Nan, Na and Null are people's names, so only the spellings that programs write count.
 MISSING = r"^(?:-+|(?i:#?n/a|<na>)|NA|NaN|nan|NULL|null)$"

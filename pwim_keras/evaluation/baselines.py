@@ -1,11 +1,9 @@
 """What a network has to beat: a simple model of lexical overlap, and one answer for every pair."""
 
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -16,9 +14,8 @@ from pwim_keras.evaluation.decision import Decision, fit_decision
 from pwim_keras.evaluation.metrics import OBJECTIVES, measure
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.evaluation.regression import fit_regression, sample_rows
+from pwim_keras.lexical.similarity import gram_sets, shares
 
-_MAX_CHARACTERS = 2000
-_WORD = re.compile(r"\w+")
 _LEAST_FOR_TREES = 500
 _Model = Callable[[np.ndarray], np.ndarray]
 
@@ -62,9 +59,9 @@ class LexicalBaseline:
 
 def constant_predictions(train: Pairs, pairs: Pairs) -> Predictions:
     """Always yes, always the commonest class, or always the mean similarity."""
-    shares = train.task.targets(train.labels).mean(axis=0)
-    always = Decision(scale=0.0, bias=np.log(shares + 1e-12), threshold=0.0)
-    return always.apply(train.task, np.zeros((len(pairs), len(shares))))
+    usual = train.task.targets(train.labels).mean(axis=0)
+    always = Decision(scale=0.0, bias=np.log(usual + 1e-12), threshold=0.0)
+    return always.apply(train.task, np.zeros((len(pairs), len(usual))))
 
 
 def _fit(train: Pairs) -> dict[str, _Model]:
@@ -82,21 +79,18 @@ def _trees(features: np.ndarray, targets: np.ndarray) -> _Model:
     ).fit(features[rows], outputs, targets[rows, outputs])
 
     def logits(some: np.ndarray) -> np.ndarray:
-        shares = np.zeros((len(some), targets.shape[1]))
-        shares[:, trees.classes_] = trees.predict_proba(some)
-        return np.log(shares + 1e-6)
+        found = np.zeros((len(some), targets.shape[1]))
+        found[:, trees.classes_] = trees.predict_proba(some)
+        return np.log(found + 1e-6)
 
     return logits
 
 
 def _features(pairs: Pairs) -> np.ndarray:
-    grams, count = lru_cache(maxsize=4096)(_grams), len(pairs.fields)
+    grams, count = lru_cache(maxsize=4096)(gram_sets), len(pairs.fields)
 
     def overlap(a: str, b: str) -> list[float]:
-        row = []
-        for of_a, of_b in zip(grams(a), grams(b), strict=True):
-            shared, size_a, size_b = len(of_a & of_b), len(of_a) or 1, len(of_b) or 1
-            row += [shared / size_a, shared / size_b, 2 * shared / (size_a + size_b)]
+        row = chain(*map(shares, grams(a), grams(b)))
         length_a, length_b = np.log1p([len(a), len(b)])
         return [*row, length_a, length_b, abs(length_a - length_b)]
 
@@ -106,13 +100,3 @@ def _features(pairs: Pairs) -> np.ndarray:
         return [value for own in ((a, b), *fields) for value in overlap(str(own[0]), str(own[1]))]
 
     return np.array(list(map(of_pair, pairs.text_a, pairs.text_b)))
-
-
-def _grams(text: str) -> list[set]:
-    words = _WORD.findall(unicodedata.normalize("NFKC", text[:_MAX_CHARACTERS]).casefold())
-    spaced = f" {' '.join(words)} "
-    return [
-        set(zip(*(items[start:] for start in range(n)), strict=False))
-        for items, sizes in ((words, (1, 2, 3)), (spaced, (2, 3, 4)))
-        for n in sizes
-    ]

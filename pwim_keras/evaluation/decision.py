@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import optimize, special
+import scipy
 
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.task import Task
@@ -25,7 +25,7 @@ class Decision:
         calibrated = self.scale * logits.astype(np.float64) + self.bias
         probabilities = np.zeros(logits.shape, np.float32)
         if len(logits):
-            probabilities[:] = special.softmax(calibrated, axis=1)
+            probabilities[:] = scipy.special.softmax(calibrated, axis=1)
         if task.yes_no:
             score = probabilities[:, 1]
             label = (score >= np.float32(self.threshold)).astype(np.int64)
@@ -90,12 +90,14 @@ def _calibrate(logits: np.ndarray, targets: np.ndarray) -> Decision:
 
     def loss_and_slope(values: np.ndarray) -> tuple[float, np.ndarray]:
         scaled = np.exp(values[0]) * logits
-        log_probabilities = special.log_softmax(scaled + values[1:], axis=1)
+        log_probabilities = scipy.special.log_softmax(scaled + values[1:], axis=1)
         error = np.exp(log_probabilities) - targets
         loss = values @ values / 2 - np.sum(targets * log_probabilities)
         return loss, values + np.concatenate([[np.sum(error * scaled)], error.sum(axis=0)])
 
     start = np.zeros(1 + logits.shape[1])
     bounds = [(-10, 10)] * len(start)
-    best = optimize.minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    best = scipy.optimize.minimize(
+        loss_and_slope, start, jac=True, method="L-BFGS-B", bounds=bounds
+    ).x
     return Decision(float(np.exp(best[0])), best[1:])

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import stats
-from sklearn import metrics
+import scipy
 
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.task import Task
@@ -71,7 +70,7 @@ def measure(pairs: Pairs, predictions: Predictions) -> dict[str, Any]:
     if pairs.task.kind == "similarity":
         return figures | {
             "pearson": pearson(labels, scores),
-            "spearman": pearson(stats.rankdata(labels), stats.rankdata(scores)),
+            "spearman": pearson(scipy.stats.rankdata(labels), scipy.stats.rankdata(scores)),
             "mse": float(np.mean((labels - scores) ** 2)),
         }
     if pairs.task.kind == "ranking" and pairs.groups is not None:
@@ -81,7 +80,7 @@ def measure(pairs: Pairs, predictions: Predictions) -> dict[str, Any]:
         # The group of an example is its category and then its text.
         categories = [pairs.groups[row].removesuffix(f" {pairs.text_a[row]}") for row in best]
         figures |= category_figures(labels[best], categories)
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+    precision, recall, f1, _ = _sklearn().precision_recall_fscore_support(
         labels, predictions.label, average="binary", zero_division=0
     )
     return figures | {
@@ -113,7 +112,7 @@ def precision_recall_f1(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndar
 
     Tied scores fall on one side together, since no threshold can part them.
     """
-    precision, recall, thresholds = metrics.precision_recall_curve(labels, scores)
+    precision, recall, thresholds = _sklearn().precision_recall_curve(labels, scores)
     precision, recall = precision[:-1], recall[:-1]
     f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-300)
     return thresholds, precision, recall, f1
@@ -127,8 +126,15 @@ def pearson(x: np.ndarray, y: np.ndarray) -> float:
     return float(np.corrcoef(x, y)[0, 1]) if np.ptp(x) > 0 and np.ptp(y) > 0 else 0.0
 
 
+def _sklearn() -> Any:
+    """Imported late, since that takes a second and scoring has no need of it."""
+    from sklearn import metrics
+
+    return metrics
+
+
 def _average_precision(labels: np.ndarray, scores: np.ndarray) -> float:
-    return float(metrics.average_precision_score(labels, scores)) if labels.any() else 0.0
+    return float(_sklearn().average_precision_score(labels, scores)) if labels.any() else 0.0
 
 
 def _class_figures(
@@ -139,7 +145,7 @@ def _class_figures(
     np.add.at(confusion, (true, chosen), 1)
     return {
         "accuracy": float(np.mean(true == chosen)),
-        "macro_f1": float(metrics.f1_score(true, chosen, average="macro", zero_division=0)),
+        "macro_f1": float(_sklearn().f1_score(true, chosen, average="macro", zero_division=0)),
         "classes": list(classes),
         "confusion": confusion.tolist(),
     }

@@ -1,7 +1,6 @@
 """Softmax regression on target distributions, for any task."""
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 # A regression on a few dozen features gains nothing from more pairs.
 MAX_PAIRS = 20_000
@@ -17,6 +16,8 @@ def fit_regression(
     features: np.ndarray, targets: np.ndarray, looseness: float = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
     """The kernel and bias for which `features @ kernel + bias` are the logits."""
+    from sklearn.linear_model import LogisticRegression
+
     kernel = np.zeros((features.shape[1], targets.shape[1]))
     bias = np.full(targets.shape[1], _ABSENT)
     rows, outputs = np.nonzero(targets)

@@ -44,14 +44,6 @@ def in_chunks(
     return results.concat(), order
 
 
-def at_once(
-    function: Callable[[tf.Tensor], tf.Tensor], keys: tf.Tensor, *_: object
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """`in_chunks` with no sort and no loop, for a few items and at least one."""
-    order = tf.range(tf.size(keys))
-    return function(order), order
-
-
 def unsort(values: tf.Tensor, order: tf.Tensor) -> tf.Tensor:
     """Put values that follow `order` back in their first places."""
     return tf.gather(values, tf.math.invert_permutation(order))

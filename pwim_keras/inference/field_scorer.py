@@ -11,10 +11,10 @@ import tensorflow as tf
 
 from pwim_keras import runs
 from pwim_keras.data.task import Task
-from pwim_keras.data.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.evaluation.predictions import Alignment
 from pwim_keras.inference import runtime
 from pwim_keras.inference.chunks import in_chunks, unsort
+from pwim_keras.lexical.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.models.fields import FACTS, START, FieldNetwork, field_model
 from pwim_keras.text import values
 from pwim_keras.text.evidence import evidence

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -12,7 +12,7 @@ from pwim_keras.config import Config
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.predictions import Alignment
 from pwim_keras.inference import runtime
-from pwim_keras.inference.chunks import at_once, in_chunks, unsort
+from pwim_keras.inference.chunks import in_chunks, unsort
 from pwim_keras.models.dataset import length_multiple
 from pwim_keras.models.model import PWIM
 from pwim_keras.models.weights import set_arrays
@@ -24,46 +24,32 @@ from pwim_keras.text.preprocessor import Encoded, Tensors
 _NGRAMS, _TOKENS, _CELLS = 16384, 4096, 49152
 # Pairs in one call from Python. Words and texts that repeat within a call are encoded once.
 BLOCK = 8192
-# Up to this many pairs, sorting them into chunks costs more than their padding does.
-_FEW = 4
-
-
-class Sentences(NamedTuple):
-    """Texts that are ready to be compared.
-
-    Attributes:
-        vectors: A vector for each row of their table of words.
-        states: The state of each of `encoded.tokens`, so the first is padding's, and zero.
-    """
-
-    encoded: Encoded
-    vectors: tf.Tensor
-    states: tf.Tensor
 
 
 class Scorer:
-    """Runs a model's three stages, each over chunks of similar length.
+    """Runs a model's three parts, each over chunks of similar length.
 
     Each distinct word and each distinct text of a request is encoded once, and one long text does
     not pad the short ones beside it. Methods that take tensors can be traced.
+
+    Attributes:
+        multiple: Texts are padded to a multiple of this.
     """
 
     def __init__(self, model: PWIM) -> None:
         self.model, self.config, self.task = model, model.config, model.task
-        self.preprocessor, self._multiple = model.preprocessor, length_multiple()
-        self._words, self._context, self._comparer = map(
+        self.preprocessor, self.multiple = model.preprocessor, length_multiple()
+        self._words, self._contexts, self._comparer = map(
             model.get_layer, ("words", "contexts", "comparer")
         )
-        self.state_width = self._context.output.shape[-1]
+        self.state_width = self._contexts.output.shape[-1]
         texts, rows = tf.TensorSpec([None], tf.string), tf.TensorSpec([None], tf.int32)
-        states = tf.TensorSpec([None, self.state_width])
-        # Each is traced when it is first called, and only then.
-        self._many = tf.function(self._score_rows, [texts, rows, rows], autograph=False)
-        self._few = tf.function(self._score_few, [texts, rows, rows], autograph=False)
+        states, pairs = tf.TensorSpec([None, self.state_width]), tf.TensorSpec([2, None], tf.int32)
+        # Each is traced when it is first called, and then serves calls of any size.
+        self._scores = tf.function(self._score_rows, [texts, rows, rows], autograph=False)
         self._with_states = tf.function(
             self._score_rows, [texts, rows, rows, states], autograph=False
         )
-        pairs = tf.TensorSpec([2, None], tf.int32)
         self._abridged = tf.function(self.preprocessor.abridged, [texts, pairs], autograph=False)
         self._states = tf.function(self._states_and_lengths, [texts], autograph=False)
 
@@ -83,7 +69,7 @@ class Scorer:
     @property
     def parts(self) -> list[Any]:
         """What an export has to hold."""
-        return [self.preprocessor, self._words, self._context, self._comparer]
+        return [self.preprocessor, self._words, self._contexts, self._comparer]
 
     def blocks(
         self, text_a: Sequence[str], text_b: Sequence[str]
@@ -113,13 +99,13 @@ class Scorer:
                 padding = np.zeros((1, self.state_width), np.float32)
                 outputs = self._with_states(*inputs, np.concatenate([padding, *states]))
             else:
-                outputs = (self._few if 0 < pairs.shape[1] <= _FEW else self._many)(*inputs)
+                outputs = self._scores(*inputs)
             logits, cut = outputs["logits"].numpy(), outputs["cut"].numpy()
             # Afterwards, since few jobs need that graph, and known states are of whole texts.
             if cut.any():
                 every, rows, changed = self._abridged(inputs[0], pairs[:, cut].astype(np.int32))
                 if (again := changed.numpy()).any():
-                    found = self._many(every[len(texts) :], *rows.numpy()[:, again] - len(texts))
+                    found = self._scores(every[len(texts) :], *rows.numpy()[:, again] - len(texts))
                     logits[np.flatnonzero(cut)[again]] = found["logits"].numpy()
         return {"logits": logits, "cut": cut}
 
@@ -133,9 +119,8 @@ class Scorer:
         """The alignments of a few pairs, at least one."""
         with runtime.exactly():
             sides = map(self.preprocessor.tokenizer.to_tensor, (text_a, text_b))
-            sentences = self.read_pairs(*sides)
-            pairs, encoded = len(text_a), sentences.encoded
-            outputs = self._compare_at_once(sentences, tf.range(pairs), pairs + tf.range(pairs))
+            pairs, encoded = len(text_a), self.read_pairs(*sides)
+            outputs = self._compare_at_once(encoded, tf.range(pairs), pairs + tf.range(pairs))
         rows, fields = encoded.tokens.numpy().T
         words = [word.decode() for word in encoded.words.numpy()[rows]]
         starts, lengths = encoded.starts.numpy(), encoded.lengths.numpy()
@@ -154,35 +139,31 @@ class Scorer:
         outputs = self._score_rows(texts, rows[0], rows[1])
         return {**outputs, "cut": outputs["cut"] | changed}
 
-    def read_pairs(self, text_a: tf.Tensor, text_b: tf.Tensor) -> Sentences:
+    def read_pairs(self, text_a: tf.Tensor, text_b: tf.Tensor) -> Encoded:
         """The first texts and then the second, as they are compared."""
         texts, rows, _ = self.preprocessor.paired(text_a, text_b)
         return self.read(tf.gather(texts, tf.reshape(rows, [-1])))
 
-    def read(
-        self, texts: tf.Tensor, states: tf.Tensor | None = None, run: Any = in_chunks
-    ) -> Sentences:
+    def read(self, texts: tf.Tensor, states: tf.Tensor | None = None) -> Encoded:
+        """With each word's `vectors` in its table, and each token's state."""
         encoded = self.preprocessor.encode(texts)
-        vectors = self.word_vectors(encoded.table, run)
+        encoded.table["vectors"] = self.word_vectors(encoded.table)
         if states is not None:
-            return Sentences(encoded, vectors, states)
+            return encoded._replace(states=states)
 
         def contextualise(rows: tf.Tensor) -> tf.Tensor:
-            places = encoded.places(rows, self._multiple)
-            tokens, _ = encoded.padded(places)
-            inputs = self.preprocessor.of_texts(encoded.table, tokens, self._context.input)
-            found = self._context({**inputs, "vectors": tf.gather(vectors, tokens)})
-            return tf.gather_nd(found, tf.where(tokens > 0))
+            inputs = self.preprocessor.of_texts(encoded, rows, self._contexts.input, self.multiple)
+            return tf.gather_nd(self._contexts(inputs), tf.where(inputs["tokens"] > 0))
 
         lengths = encoded.lengths
-        found, order = run(contextualise, lengths, lengths, _TOKENS, self.state_width)
+        found, order = in_chunks(contextualise, lengths, lengths, _TOKENS, self.state_width)
         starts = unsort(tf.cumsum(tf.gather(lengths, order), exclusive=True), order)
         rows = tf.raw_ops.RaggedRange(
             starts=starts, limits=starts + lengths, deltas=1
         ).rt_dense_values
-        return Sentences(encoded, vectors, tf.pad(tf.gather(found, rows), [[1, 0], [0, 0]]))
+        return encoded._replace(states=tf.pad(tf.gather(found, rows), [[1, 0], [0, 0]]))
 
-    def word_vectors(self, table: Tensors, run: Any = in_chunks) -> tf.Tensor:
+    def word_vectors(self, table: Tensors) -> tf.Tensor:
         words = self._words
         if "ngrams" not in words.input:
             return words({"word_ids": table["word_ids"]})
@@ -193,27 +174,26 @@ class Scorer:
             longest = tf.maximum(tf.reduce_max(tf.gather(sizes, rows)), 1)
             return words({**inputs, "ngrams": inputs["ngrams"][:, :longest]})
 
-        return unsort(*run(encode, sizes, sizes, _NGRAMS, words.output.shape[-1]))
+        return unsort(*in_chunks(encode, sizes, sizes, _NGRAMS, words.output.shape[-1]))
 
     def compare(
         self,
-        sentences: Sentences,
+        encoded: Encoded,
         rows_a: tf.Tensor,
         rows_b: tf.Tensor,
         keep: Callable[[Tensors], tf.Tensor],
         width: int,
-        run: Any = in_chunks,
     ) -> tf.Tensor:
         """What `keep` makes of the comparer's outputs for these pairs: `(pairs, width)`."""
 
         def compare_some(pairs: tf.Tensor) -> tf.Tensor:
             some_a, some_b = tf.gather(rows_a, pairs), tf.gather(rows_b, pairs)
-            return keep(self._compare_at_once(sentences, some_a, some_b))
+            return keep(self._compare_at_once(encoded, some_a, some_b))
 
-        m, n = (tf.gather(sentences.encoded.lengths, rows) for rows in (rows_a, rows_b))
+        m, n = (tf.gather(encoded.lengths, rows) for rows in (rows_a, rows_b))
         longer = tf.maximum(m, n)
         keys = longer * (2 * self.config.max_tokens + 1) + m - n
-        return unsort(*run(compare_some, keys, longer * longer, _CELLS, width))
+        return unsort(*in_chunks(compare_some, keys, longer * longer, _CELLS, width))
 
     def _score_rows(
         self,
@@ -221,32 +201,19 @@ class Scorer:
         rows_a: tf.Tensor,
         rows_b: tf.Tensor,
         states: tf.Tensor | None = None,
-        run: Any = in_chunks,
     ) -> Tensors:
-        sentences, keep = self.read(texts, states, run), itemgetter("logits")
-        logits = self.compare(sentences, rows_a, rows_b, keep, self.task.outputs, run)
-        cut = sentences.encoded.cut
-        return {"logits": logits, "cut": tf.gather(cut, rows_a) | tf.gather(cut, rows_b)}
-
-    def _score_few(self, texts: tf.Tensor, rows_a: tf.Tensor, rows_b: tf.Tensor) -> Tensors:
-        return self._score_rows(texts, rows_a, rows_b, run=at_once)
+        encoded = self.read(texts, states)
+        logits = self.compare(encoded, rows_a, rows_b, itemgetter("logits"), self.task.outputs)
+        cut = tf.gather(encoded.cut, rows_a) | tf.gather(encoded.cut, rows_b)
+        return {"logits": logits, "cut": cut}
 
     def _states_and_lengths(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        sentences = self.read(texts)
-        return sentences.states, sentences.encoded.lengths
+        encoded = self.read(texts)
+        return encoded.states, encoded.lengths
 
-    def _compare_at_once(
-        self, sentences: Sentences, rows_a: tf.Tensor, rows_b: tf.Tensor
-    ) -> Tensors:
+    def _compare_at_once(self, encoded: Encoded, rows_a: tf.Tensor, rows_b: tf.Tensor) -> Tensors:
         """All the comparer's outputs for at least one pair, padded to the longest."""
-        encoded, wanted = sentences.encoded, self._comparer.input
-        table, inputs, sides = {**encoded.table, "vectors": sentences.vectors}, Tensors(), []
-        for side, rows in (("a", rows_a), ("b", rows_b)):
-            places = encoded.places(rows, self._multiple)
-            sides.append(encoded.padded(places))
-            names = [name[:-2] for name in wanted if name.endswith(f"_{side}")]
-            own = self.preprocessor.of_texts(table, sides[-1][0], names)
-            own["states"] = tf.gather(sentences.states, places)
-            inputs |= {f"{name}_{side}": tensor for name, tensor in own.items()}
-        inputs |= self.preprocessor.of_pairs(table, *sides)
-        return self._comparer({name: inputs[name] for name in wanted})
+        names = self._comparer.input
+        return self._comparer(
+            self.preprocessor.of_pairs(encoded, rows_a, rows_b, names, self.multiple)
+        )

@@ -17,7 +17,8 @@ class BiLSTM(keras.layers.Layer):
     The equations and the weights' layout are those of `Bidirectional(LSTM(units))` in Keras. That
     layer puts a cuDNN op into a graph traced beside a GPU, which a CPU server cannot run, and the
     op rejects rows that are all padding. On TensorFlow without XLA, each direction here is one
-    `BlockLSTMV2` op. It has no bfloat16 kernel, so the layer stays in float32.
+    `BlockLSTMV2` op, or in training on a GPU, one of cuDNN's. The former has no bfloat16 kernel,
+    so the layer stays in float32.
 
     Args:
         units: Units in each direction.

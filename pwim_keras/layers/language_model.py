@@ -64,10 +64,12 @@ class LanguageModelLoss(keras.layers.Layer):
             for name in ("forward", "backward")
         ]
 
-    def call(self, vectors: Tensor, word_ids: Tensor, real: Tensor) -> Tensor:
+    def call(
+        self, vectors: Tensor, word_ids: Tensor, real: Tensor, training: bool = False
+    ) -> Tensor:
         classes = ops.where(real, ops.minimum(ops.cast(word_ids, "int32"), self.words + 1), 0)
         classes = ops.pad(classes, [[0, 0], [1, 1]])
-        states = ops.split(self.bilstm(vectors, real), 2, axis=-1)
+        states = ops.split(self.bilstm(vectors, real, training=training), 2, axis=-1)
         losses = [
             _real_cross_entropy(ops.tanh(ops.matmul(half, projection)), kernel, bias, targets, real)
             for half, targets, (projection, kernel, bias) in zip(

@@ -10,7 +10,7 @@ from pwim_keras.layers.shapes import Shape, Tensor
 
 # Values that are equal but for rounding, as in a run of one repeated word, should tie.
 _GRID = 2.0**14
-_STRUCK = -(2**30)
+_STRUCK = -(2.0**30)
 
 
 @keras.saving.register_keras_serializable("pwim_keras")
@@ -63,8 +63,10 @@ def greedy(scores: Tensor, real: Tensor) -> Tensor:
     A cell that leads both its row and its column would be taken by the greedy order too. Each
     round takes all such cells and strikes out their rows and columns.
     """
+    # Whole numbers, but floats, since a GPU has no argmax of int32. No -0 is left to lose to a 0.
     keys = ops.round(ops.stop_gradient(scores) * _GRID)
-    keys = ops.cast(ops.where(real & (keys > _STRUCK), keys, _STRUCK), "int32")  # NaN is struck too
+    keys = ops.where(keys == 0, 0.0, keys)
+    keys = ops.where(real & (keys > _STRUCK), keys, _STRUCK)  # NaN is struck too
     rows, columns = (ops.arange(ops.shape(keys)[axis], dtype="int32") for axis in (1, 2))
 
     def one_round(keys: Tensor, taken: Tensor) -> tuple[Tensor, Tensor]:

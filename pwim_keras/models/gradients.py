@@ -19,12 +19,12 @@ def lm_gradient_ratio(model: PWIM, pairs: Pairs) -> float | None:
     if not (config.lm_weight and variables):
         return None
     some = pairs.take(np.arange(0, len(pairs), max(len(pairs) // _PAIRS, 1))[:_PAIRS])
-    inner, preprocessor = model.with_inner_outputs(), model.preprocessor
+    inner, preprocessor = model.graph, model.preprocessor
     inputs = preprocessor.call(*map(preprocessor.tokenizer.to_tensor, (some.text_a, some.text_b)))
     with tf.GradientTape(persistent=True) as tape:
         outputs = inner({name: inputs[name] for name in inner.input})
         logits, targets = (
-            tf.reduce_mean(outputs["member_logits"], 1),
+            tf.reduce_mean(tf.nest.flatten(outputs["raw_logits"]), 0),
             some.task.targets(some.labels),
         )
         of_pairs = tf.reduce_mean(PairLoss.of(config, some.task).of_logits(targets, logits))

@@ -1,7 +1,4 @@
-"""Pair losses. Each takes target distributions and logits, and gives one loss a pair.
-
-A row of targets that is all zeros costs nothing and has no gradient.
-"""
+"""Pair losses. Each takes target distributions and logits, and gives one loss a pair."""
 
 from typing import Any
 
@@ -30,7 +27,15 @@ def smoothed(targets: Tensor, share: float) -> Tensor:
     return (1 - share) * targets + share * ops.mean(targets, axis=-1, keepdims=True)
 
 
-def contrast(matched: Tensor, gists: Tensor, kin: Tensor) -> Tensor:
+def matched(targets: Tensor, task: Task) -> Tensor:
+    """How far each pair is a match, from 0 to 1. No class is known to be one."""
+    if len(targets.shape) == 1:  # labels, for a sparse loss of the user's
+        targets = ops.one_hot(ops.cast(targets, "int32"), task.outputs)
+    share = ops.sum(targets * ops.linspace(0.0, 1.0, task.outputs, dtype="float32"), axis=1)
+    return ops.relu(2 * share - 1) if task.kind == "similarity" else share * float(task.yes_no)
+
+
+def contrast(matched: Tensor, gists: Tensor, kin: Tensor | None = None) -> Tensor:
     """How badly each text of a match picks the other out of the batch, by the cosine of gists.
 
     Args:
@@ -39,7 +44,7 @@ def contrast(matched: Tensor, gists: Tensor, kin: Tensor) -> Tensor:
         kin: `(batch, 2)`, equal for texts that are known to match, and so are no rivals.
     """
     own = ops.eye(ops.shape(gists)[0])
-    hidden = ops.cast(ops.equal(kin[:, :1], kin[:, 1]), "float32") * (1 - own)
+    hidden = 0 if kin is None else ops.cast(ops.equal(kin[:, :1], kin[:, 1]), "float32") * (1 - own)
     logits = _GIST_SHARPNESS * ops.einsum("id,jd->ij", gists[:, 0], gists[:, 1]) - 1e4 * hidden
     either_way = ops.log_softmax(logits, axis=0) + ops.log_softmax(logits, axis=1)
     return -matched * ops.sum(either_way * own, axis=1)

@@ -1,22 +1,17 @@
 """A new model's first weights: whatever can be had without gradient descent."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
+import keras
 import numpy as np
 import tensorflow as tf
 
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.evaluation.regression import fit_regression, sample_rows
-from pwim_keras.layers.first_edition.coverage import Coverage
-from pwim_keras.layers.first_edition.soft_coverage import TYPICAL
+from pwim_keras.models import loader
 from pwim_keras.models.profile import fit_profile
 from pwim_keras.models.survey import Survey
 from pwim_keras.models.weights import named_weights
 from pwim_keras.text.concealing import keys_of
-
-if TYPE_CHECKING:
-    from pwim_keras.models.model import PWIM
+from pwim_keras.text.preprocessor import Preprocessor
 
 _AT_ONCE = 128
 _STRINGS = tf.TensorSpec([None], tf.string)
@@ -28,10 +23,9 @@ _BOLDNESS = 0.15
 
 
 def set_first_weights(
-    model: "PWIM", survey: Survey, train: Pairs, pretrain: Callable[[], None] = lambda: None
+    graph: keras.Model, preprocessor: Preprocessor, survey: Survey, train: Pairs
 ) -> None:
-    """`pretrain` runs once the given weights are in, and before anything is fitted to them."""
-    weights = named_weights(model)
+    weights = named_weights(graph)
     if survey.vectors is not None:
         known = dict(
             zip(keys_of([*survey.vectors.known]), survey.vectors.known.values(), strict=True)
@@ -45,61 +39,49 @@ def set_first_weights(
                     table[row] = known.get(key, table[row])
                 weight.assign(table)
     if survey.backbone_weights:
-        layer = model.get_layer("contexts").get_layer("backbone")
+        layer = graph.get_layer("contexts").get_layer("backbone")
         layer.transformer.set_weights(survey.backbone_weights)
-    pretrain()
-    fitted = fit_profile(model, survey.examples) if survey.examples else {}
-    if model.config.lexical:
-        fitted |= _linear_paths(model, train, survey.cut > 0)
+    fitted = fit_profile(graph, preprocessor, survey.examples) if survey.examples else {}
+    if preprocessor.settings.lexical:
+        fitted |= _linear_path(graph, preprocessor, train, survey.cut > 0)
     for name, array in fitted.items():
         weights[name].assign(array)
 
 
-def _linear_paths(model: "PWIM", train: Pairs, any_cut: bool) -> dict[str, np.ndarray]:
+def _linear_path(
+    graph: keras.Model, preprocessor: Preprocessor, train: Pairs, any_cut: bool
+) -> dict[str, np.ndarray]:
     """Start the output as a regression.
 
     Gradient descent would take most of a small run to find it, and by then the network would know
     the pairs by heart.
     """
-    inner, preprocessor = model.with_inner_outputs(), model.preprocessor
-    wanted = "summary" if model.config.reads_overlap else "coverage"
+    config = preprocessor.settings
 
     @tf.function(input_signature=[_STRINGS] * 2, autograph=False)
-    def summarise(text_a: tf.Tensor, text_b: tf.Tensor) -> tf.Tensor:
+    def summarise(text_a: tf.Tensor, text_b: tf.Tensor) -> list[tf.Tensor]:
         inputs = preprocessor.call(text_a, text_b, any_cut=any_cut)
-        return inner({name: inputs[name] for name in inner.input})[wanted]
+        found = graph({name: inputs[name] for name in graph.input})
+        return keras.tree.flatten(found["coverage" if config.first_default else "summary"])
 
-    sample = train.take(sample_rows(len(train), 5000 if model.config.backbone else None))
+    sample = train.take(sample_rows(len(train), 5000 if config.backbone else None))
     sample = sample.take(
         np.argsort([len(a) + len(b) for a, b in zip(sample.text_a, sample.text_b, strict=True)])
     )
     sides = [preprocessor.tokenizer.to_tensor(side) for side in (sample.text_a, sample.text_b)]
     starts, targets = range(0, len(sample), _AT_ONCE), train.task.targets(sample.labels)
-    summaries = np.concatenate(
-        [summarise(*(side[at : at + _AT_ONCE] for side in sides)) for at in starts]
+    members = np.concatenate(
+        [summarise(*(side[at : at + _AT_ONCE] for side in sides)) for at in starts], axis=1
     )
-    if wanted == "coverage":
-        return _first_edition_paths(summaries, targets)
+    if config.first_default:
+        return loader.first_paths(members[0], targets)
     fitted: dict[str, np.ndarray] = {}
     # A similarity is read on its own scale, which a timid start would squeeze.
     boldness = 1.0 if train.task.kind == "similarity" else _BOLDNESS
-    for member in range(model.config.members):
-        suffix, mean = f"_{member + 1}" if member else "", summaries[:, member].mean(axis=0)
-        kernel, bias = fit_regression(summaries[:, member] - mean, targets, _LOOSENESS)
+    for member, summaries in enumerate(members, start=1):
+        suffix, mean = f"_{member}" * (member > 1), summaries.mean(axis=0)
+        kernel, bias = fit_regression(summaries - mean, targets, _LOOSENESS)
         fitted[f"lexical_path{suffix}/kernel"] = boldness * kernel
         fitted[f"lexical_path{suffix}/bias"] = bias
         fitted[f"centre{suffix}/mean"] = mean
     return fitted
-
-
-def _first_edition_paths(summaries: np.ndarray, targets: np.ndarray) -> dict[str, np.ndarray]:
-    """The mean of two regressions: on `Coverage`, and for `SoftCoverage`, on spelling alone."""
-    kernel, bias = fit_regression(summaries, targets)
-    by_spelling = summaries.reshape(len(targets), 2, -1)[..., Coverage.SPELLING_BY_IDF]
-    soft_kernel, soft_bias = fit_regression(by_spelling - TYPICAL, targets)
-    return {
-        "lexical_path/kernel": kernel / 2,
-        "lexical_path/bias": bias / 2,
-        "soft_path/kernel": np.repeat(soft_kernel, 2, axis=0) / 4,  # shared by its two similarities
-        "soft_path/bias": soft_bias / 2,
-    }

@@ -10,12 +10,12 @@ from pwim_keras.layers.extensions.pretrained_words import PretrainedWords
 
 
 def named_weights(model: keras.Model) -> dict[str, keras.Variable]:
-    """By their paths; within a foreign layer by position, since Keras numbers unnamed layers."""
+    """By their layer's name and their path in it; within a foreign layer, by position."""
     names: dict[int, str] = {}
-    for stage in model.layers:
-        for layer in getattr(stage, "layers", ()):
-            if isinstance(layer, OwnEncoder | PretrainedWords):
-                names |= {id(each): f"{layer.name}/{at}" for at, each in enumerate(layer.weights)}
+    for layer in (layer for stage in model.layers for layer in getattr(stage, "layers", ())):
+        is_foreign = isinstance(layer, OwnEncoder | PretrainedWords)  # Keras numbers its layers
+        for at, each in enumerate(layer.weights):
+            names[id(each)] = f"{layer.name}/{at if is_foreign else each.path.partition('/')[2]}"
     return {names.get(id(weight), weight.path): weight for weight in model.weights}
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pwim_keras.data.kinds import KINDS
 from pwim_keras.inference.loaded import Loaded
-from pwim_keras.retrieval.grams import COLUMNS, FIRST_STEM, grams
+from pwim_keras.lexical.grams import COLUMNS, FIRST_STEM, grams
 from pwim_keras.retrieval.index import all_grams
 
 # A saved index stores what this module gives, so any change to it needs a new index format.

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn, zip_sp_matmul_topn
 
-from pwim_keras.retrieval.grams import COLUMNS, FIRST_STEM, grams
+from pwim_keras.lexical.grams import COLUMNS, FIRST_STEM, grams
+from pwim_keras.lexical.idf import idf
 
 _TEXTS_AT_ONCE = 8192
 # For 4-grams and for stems: their share of a vector's squared length, and how many texts a query
@@ -26,7 +27,7 @@ class Index:
 
     def __init__(self, found: sparse.csr_matrix) -> None:
         self._texts_with = np.bincount(found.indices, minlength=COLUMNS).astype(np.int32)
-        self._idf = (np.log((found.shape[0] + 1) / (self._texts_with + 1)) + 1).astype(np.float32)
+        self._idf = idf(self._texts_with, found.shape[0]).astype(np.float32)
         self._postings, self._added = [self.vectors(found).T.tocsr()], found[:0]
 
     def extend(self, found: sparse.csr_matrix) -> None:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pwim_keras.lexical.grams import grams
 from pwim_keras.retrieval.field_grams import field_grams
-from pwim_keras.retrieval.grams import grams
 from pwim_keras.retrieval.index import Index
 from pwim_keras.retrieval.saved_index import connect, stored_grams
 

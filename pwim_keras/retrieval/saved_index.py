@@ -23,9 +23,9 @@ from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.sheets import Listing, Sheet, read_sheets
 from pwim_keras.errors import InputError, PwimError
 from pwim_keras.inference.loaded import Loaded
+from pwim_keras.lexical.grams import COLUMNS
 from pwim_keras.progress import Progress
 from pwim_keras.retrieval.field_grams import grams_for
-from pwim_keras.retrieval.grams import COLUMNS
 from pwim_keras.retrieval.pool import Pool
 from pwim_keras.tables.spelling import plain
 from pwim_keras.tables.table import ABSENT, Table, cell_text

@@ -13,16 +13,34 @@ CONCEALED = " "
 
 
 @dataclass(frozen=True)
+class PieceRules:
+    """How a backbone's own tokenizer reads text.
+
+    Attributes:
+        prefix: Goes before every text.
+        sentencepiece: A SentencePiece model in base 64, in place of word pieces and their rules.
+    """
+
+    lowercase: bool = False
+    strip_accents: bool = False
+    split_chinese: bool = False
+    prefix: str = ""
+    sentencepiece: str = ""
+
+
+@dataclass(frozen=True)
 class Backbone:
     """A pretrained transformer, less its weights.
 
     Attributes:
         sizes: The arguments of keras-hub's `BertBackbone`.
         pieces: Its word pieces, in the order of their ids.
+        rules: None in a run of format 2, whose pieces are those of its words.
     """
 
     sizes: dict[str, int]
     pieces: tuple[str, ...]
+    rules: PieceRules | None = None
 
 
 @dataclass(frozen=True)

@@ -29,12 +29,10 @@ class Export:
 
     Attributes:
         difference: The largest gap between its scores and `Matcher`'s, on the probe pairs.
-        fallback: Why Python's loader checked it, or None if the C++ loader did.
     """
 
     path: Path
     difference: float
-    fallback: str | None
 
 
 def export(run: str | Path | runs.Run, to: str | Path) -> Export:
@@ -65,8 +63,8 @@ def export(run: str | Path | runs.Run, to: str | Path) -> Export:
             build_archive(loaded).write_out(str(staging), verbose=False)
             requests = probe_requests(opened.vocabulary.fields)
             _write_warm_up(staging, requests)
-            difference, fallback = _verify(staging, requests, loaded)
-        return Export(_publish(staging), difference, fallback)
+            difference = _verify(staging, requests, loaded)
+        return Export(_publish(staging), difference)
     except tf.errors.OpError as error:
         raise PwimError(f"the export failed, and nothing was published: {error.message}") from error
     finally:
@@ -87,16 +85,12 @@ def _write_warm_up(staging: Path, requests: list[Request]) -> None:
             writer.write(log.SerializeToString())
 
 
-def _verify(staging: Path, requests: list[Request], loaded: Loaded) -> tuple[float, str | None]:
+def _verify(staging: Path, requests: list[Request], loaded: Loaded) -> float:
     if ops := verification.unservable_ops(staging):
         raise PwimError(
             f"a stock server cannot run {', '.join(sorted(ops))}, so nothing was published."
         )
-    fallback = None
-    try:
-        results = verification.run_natively(staging, requests)
-    except verification.LoaderUnavailable as error:
-        fallback, results = str(error), verification.run_in_python(staging, requests)
+    results = verification.run_natively(staging, requests)
     sides = [list(side) for side in zip(*PAIRS, strict=True)]
     difference = float(np.abs(results[0] - loaded.predict((sides[0], sides[1])).score).max())
     if count := len(loaded.fields):
@@ -115,7 +109,7 @@ def _verify(staging: Path, requests: list[Request], loaded: Loaded) -> tuple[flo
             f"the export's scores differ from Python's by {difference:.1e}, so nothing was "
             "published."
         )
-    return difference, fallback
+    return difference
 
 
 def _publish(staging: Path) -> Path:

@@ -17,8 +17,6 @@ from ctypes import POINTER, c_char_p, c_float, c_int, c_int64, c_size_t, c_void_
 from pathlib import Path
 from typing import Any
 
-UNAVAILABLE = 3  # the exit status where the libraries cannot be loaded
-
 # How the wheels end the names of TensorFlow's own libraries, and of a library of ops.
 _CORE, _OPS = (".2.dylib", ".dylib") if sys.platform == "darwin" else (".so.2", ".so")
 _TF_STRING, _TSTRING_BYTES = 7, 24
@@ -60,9 +58,10 @@ class _Runtime:
             function = getattr(self.api, name)
             function.restype, function.argtypes = result, arguments
         self.status = self.api.TF_NewStatus()
-        # Only the library whose ops every server links, so that any other text op fails here.
-        text_ops = _package("tensorflow_text") / f"python/ops/_normalize_ops{_OPS}"
-        self._checked(self.api.TF_LoadLibrary(bytes(text_ops), self.status))
+        # Only libraries whose ops every server links, so that any other text op fails here.
+        for name in ("normalize_ops", "wordpiece_tokenizer", "sentencepiece_tokenizer"):
+            text_ops = _package("tensorflow_text") / f"python/ops/_{name}{_OPS}"
+            self._checked(self.api.TF_LoadLibrary(bytes(text_ops), self.status))
 
     def load(self, export: Path) -> None:
         self.graph, options = self.api.TF_NewGraph(), self.api.TF_NewSessionOptions()
@@ -117,13 +116,9 @@ def main() -> int:
     job = json.load(sys.stdin)
     try:
         runtime = _Runtime()
-    except (OSError, AttributeError, RuntimeError) as error:
-        print(error, file=sys.stderr)
-        return UNAVAILABLE
-    try:
         runtime.load(Path(job["export"]))
         print(json.dumps([runtime.run(call["inputs"], call["output"]) for call in job["calls"]]))
-    except RuntimeError as error:
+    except (OSError, RuntimeError) as error:
         print(error, file=sys.stderr)
         return 1
     return 0

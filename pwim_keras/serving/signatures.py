@@ -29,6 +29,8 @@ class Signature(NamedTuple):
 def build_archive(loaded: Loaded) -> keras.export.ExportArchive:
     # Variables that only a `tf.Module` reaches load in Python, but not in the server's C++ loader.
     archive = keras.export.ExportArchive()
+    if isinstance(loaded.scorer, Scorer):
+        loaded.scorer.multiple = 1  # the graph is for a CPU, even if it is made beside a GPU
     for part in loaded.scorer.parts:
         archive.track(part)
     for name, (function, inputs) in _signatures(loaded).items():
@@ -111,7 +113,7 @@ def _decide(task: Task, decision: Decision, logits: tf.Tensor) -> Outputs:
 def _align(scorer: Scorer, text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
     """Every output is `max_tokens` wide, so no request's shape depends on another's."""
     width, pairs = scorer.config.max_tokens, tf.size(text_a)
-    sentences = scorer.read_pairs(text_a, text_b)
+    encoded = scorer.read_pairs(text_a, text_b)
 
     def best_partners(outputs: Outputs) -> tf.Tensor:
         cosine = tf.where(outputs["aligned"] > 0, outputs["cosine"], -2.0)
@@ -123,8 +125,7 @@ def _align(scorer: Scorer, text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
         return tf.reshape(found, [-1, 2 * width])
 
     rows = tf.range(pairs)
-    found = scorer.compare(sentences, rows, pairs + rows, best_partners, 2 * width)
-    encoded = sentences.encoded
+    found = scorer.compare(encoded, rows, pairs + rows, best_partners, 2 * width)
     steps = tf.range(width)
     places = tf.where(steps < encoded.lengths[:, None], encoded.starts[:, None] + steps, 0)
     tokens = tf.gather(encoded.words, encoded.padded(places)[0])

@@ -16,13 +16,10 @@ from pwim_keras.serving import native_loader
 from pwim_keras.serving.probes import Request
 
 # A stock server links TensorFlow's core ops, and a few of tensorflow-text's.
-_LINKED_TEXT_OPS = {"CaseFoldUTF8", "NormalizeUTF8"}
+_LINKED_TEXT_OPS = {"CaseFoldUTF8", "NormalizeUTF8", "WordpieceTokenizeWithOffsets"}
+_LINKED_TEXT_OPS |= {"SentencepieceOp", "SentencepieceTokenizeWithOffsetsOp"}
 # Core ops that it cannot run all the same: XLA is off, a CPU has no cuDNN, and there is no Python.
 _UNSERVABLE = ("Xla", "_Xla", "Cudnn", "PyFunc", "EagerPyFunc")
-
-
-class LoaderUnavailable(PwimError):
-    """This platform's TensorFlow has no C++ libraries that can be loaded on their own."""
 
 
 def read_meta_graph(export: Path) -> meta_graph_pb2.MetaGraphDef:
@@ -70,20 +67,9 @@ def run_natively(
         env={**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": "-1"},
     )
     cause = done.stderr.strip()[-600:] or f"exit status {done.returncode}"
-    if done.returncode == native_loader.UNAVAILABLE:
-        raise LoaderUnavailable(cause)
     if done.returncode:
         raise PwimError(f"TensorFlow's C++ loader refused the export: {cause}")
     return [np.array(values, np.float32) for values in json.loads(done.stdout.splitlines()[-1])]
-
-
-def run_in_python(export: Path, requests: Sequence[Request]) -> list[np.ndarray]:
-    loaded = tf.saved_model.load(str(export))
-    results = []
-    for name, inputs in requests:
-        tensors = {key: tf.constant(texts, tf.string) for key, texts in inputs.items()}
-        results.append(loaded.signatures[name](**tensors)[_float_output(name)].numpy().ravel())
-    return results
 
 
 def _float_output(signature: str) -> str:

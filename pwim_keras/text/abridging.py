@@ -69,7 +69,7 @@ def _within_reach(tokenizer: Tokenizer, texts: tf.Tensor) -> tf.Tensor:
 def _differences(tokenizer: Tokenizer, ranks: Ranks | None, parts: tf.Tensor) -> tf.Tensor:
     """Two texts, given as `(2, fields)`, less the shared passages of fields that are cut."""
     # With room for text that grows when it is normalised.
-    whole = Tokenizer(2 * _REACH * tokenizer.max_tokens, tokenizer.edition, tokenizer.fields)
+    whole = Tokenizer(2 * _REACH * tokenizer.max_tokens, tokenizer.fields, tokenizer.respell)
     # One endless word would use up the bytes, whatever follows it.
     spaced = tf.strings.regex_replace(tf.reshape(parts, [-1]), "[!-~]{128}", r"\0 ")
     words, part, _ = whole.split(spaced, ranks)

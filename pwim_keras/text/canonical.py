@@ -6,7 +6,7 @@ import tensorflow as tf
 import tensorflow_text as tf_text
 
 from pwim_keras.data.kinds import KINDS, MONTHS
-from pwim_keras.data.token_rules import RESPELLINGS, UNSPACED_CHARACTER
+from pwim_keras.lexical.token_rules import RESPELLINGS, UNSPACED_CHARACTER
 
 _Read = tuple[tf.Tensor, tf.Tensor]
 

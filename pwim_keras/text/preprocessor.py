@@ -1,5 +1,6 @@
 """Raw strings to the model's inputs."""
 
+import json
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -9,24 +10,19 @@ import tensorflow as tf
 from pydantic import TypeAdapter
 
 from pwim_keras.config import Config
+from pwim_keras.lexical.idf import rarity
+from pwim_keras.retired import explicit
 from pwim_keras.runs.vocabulary import FIRST_NGRAM, UNSEEN_IDS, WORD_END, WORD_START, Vocabulary
-from pwim_keras.text import overlap, pieces, terms
+from pwim_keras.text import overlap, terms
 from pwim_keras.text.abridging import Paired, abridged
 from pwim_keras.text.concealing import concealed, hashes, keys_of
 from pwim_keras.text.hashtags import Ranks
-from pwim_keras.text.ngrams import (
-    code_points,
-    key_of,
-    marked,
-    ngram_keys,
-    scramble,
-    trigram_directions,
-)
+from pwim_keras.text.ngrams import code_points, key_of, ngram_keys, scramble
+from pwim_keras.text.pieces import Pieces
 from pwim_keras.text.tokenizer import Tokenizer
 
 Tensors = dict[str, tf.Tensor]
 
-_FIRST_SPELLING_WIDTH, _FIRST_SPELLING_CHARACTERS = 512, 32
 _VOCABULARY = TypeAdapter(Vocabulary)
 
 
@@ -39,6 +35,8 @@ class Encoded(NamedTuple):
         tokens: Every token's row of that table and its field, after one of padding: `(any, 2)`.
         starts, lengths: Where in `tokens` each text is.
         cut: Whether each text was longer than the limit.
+        pieces: With a backbone, each text's `pieces` and `piece_words`.
+        states: Once a model has read the texts, its state of each of `tokens`.
     """
 
     words: tf.Tensor
@@ -47,6 +45,8 @@ class Encoded(NamedTuple):
     starts: tf.Tensor
     lengths: tf.Tensor
     cut: tf.Tensor
+    pieces: tuple[tf.Tensor, ...] = ()
+    states: tf.Tensor | None = None
 
     def places(self, texts: tf.Tensor, multiple: int = 1) -> tf.Tensor:
         """Where these texts' tokens are, padded with 0 to the longest and to at least one."""
@@ -58,22 +58,6 @@ class Encoded(NamedTuple):
     def padded(self, places: tf.Tensor) -> list[tf.Tensor]:
         """The rows of the table, and the fields, at `places`."""
         return tf.unstack(tf.gather(self.tokens, places), num=2, axis=-1)
-
-
-def input_shapes(vocabulary: Vocabulary) -> dict[str, tuple[tuple, str]]:
-    """Each input that a model can ask for: its shape after the batch axis, and its type."""
-    sizes = overlap.sizes(len(vocabulary.fields))
-    whole = dict.fromkeys(("tokens", "word_ids", "pieces", "piece_words"), ((None,), "int32"))
-    return whole | {
-        "ngrams": ((None, None), "int32"),
-        "terms": ((None, None), "int32"),
-        "evidence": ((None, sizes["evidence"]), "float32"),
-        "matches": ((None, None, sizes["matches"]), "float32"),
-        "coverage": ((2, sizes["coverage"]), "float32"),
-        "is_copy": ((1,), "float32"),
-        "spelling": ((None, _FIRST_SPELLING_WIDTH), "float32"),
-        "idf_and_digit": ((None, 2), "float32"),
-    }
 
 
 @keras.saving.register_keras_serializable("pwim_keras")
@@ -90,19 +74,17 @@ class Preprocessor(keras.layers.Layer):
         self._convert_input_args = False  # only TensorFlow has tensors of strings
         self._allow_non_tensor_positional_args = True
         self.settings, self.vocabulary = config, vocabulary
-        self.tokenizer = Tokenizer(config.max_tokens, config.edition, len(vocabulary.fields))
+        self.tokenizer = Tokenizer(config.max_tokens, len(vocabulary.fields), config.respell)
         # Even for a run that stored every word, since this table goes into the export.
         words = keys_of([*concealed(vocabulary, config).words, *vocabulary.vector_words])
         self.word_count = len(words)
         # A list, because a vocabulary from `adapt` does not survive saving.
         self.word_lookup = keras.layers.IntegerLookup(vocabulary=words)
-        if vocabulary.backbone is not None:
-            known = list(vocabulary.backbone.pieces)
-            self.piece_lookup = keras.layers.StringLookup(vocabulary=known, oov_token="no piece")
-        # A word in one topic is no better known than an unseen one.
-        topics = np.maximum([0, *vocabulary.word_topics, *[0] * len(vocabulary.vector_words)], 2)
-        idf = np.log((vocabulary.topics + 2) / topics) / np.log(vocabulary.topics + 2)
-        self.idf = idf.astype(np.float32)
+        self.pieces = None
+        if vocabulary.backbone is not None and vocabulary.backbone.rules is not None:
+            self.pieces = Pieces(vocabulary.backbone.pieces, vocabulary.backbone.rules)
+        topics = np.array([0, *vocabulary.word_topics, *[0] * len(vocabulary.vector_words)])
+        self.idf = rarity(topics, vocabulary.topics).astype(np.float32)
         # The last key is past every real one, so a search always lands inside the array.
         keys = np.array([*map(key_of, vocabulary.ngrams), np.iinfo(np.int64).max])
         self.ngram_order = np.argsort(keys).astype(np.int32)
@@ -120,15 +102,10 @@ class Preprocessor(keras.layers.Layer):
         rows = tf.reshape(tf.range(tf.size(texts)), [2, -1])
         if any_cut:
             texts, rows, _ = self.paired(text_a, text_b)
-        encoded = self.encode(texts)
-        sides = [encoded.padded(encoded.places(rows[side], multiple)) for side in (0, 1)]
-        inputs = self.of_pairs(encoded.table, *sides)
-        for side, (tokens, _) in zip("ab", sides, strict=True):
-            own = self.of_texts(encoded.table, tokens, self._of_each_text)
-            for name in own.keys() & {"ngrams", "terms", "pieces", "piece_words"}:
-                own[name] = _widened(own[name], 4 * multiple) if multiple > 1 else own[name]
-            inputs |= {f"{name}_{side}": tensor for name, tensor in own.items()}
-        return inputs
+        names = [f"{name}_{side}" for side in "ab" for name in self.text_inputs]
+        if self.settings.reads_overlap:
+            names += ["matches", "evidence_a", "evidence_b", "coverage", "is_copy"]
+        return self.of_pairs(self.encode(texts), rows[0], rows[1], names, multiple)
 
     def paired(self, text_a: tf.Tensor, text_b: tf.Tensor) -> Paired:
         """One `text_a` serves every pair."""
@@ -144,60 +121,80 @@ class Preprocessor(keras.layers.Layer):
         words, rows = tf.unique(tf.concat([[""], tokens.flat_values], axis=0))
         splits = tf.cast(tokens.row_splits, tf.int32)
         flat = tf.stack([rows, tf.pad(fields, [[1, 0]])], axis=1)
-        return Encoded(
-            words, self.describe(words), flat, splits[:-1] + 1, splits[1:] - splits[:-1], cut
-        )
+        starts, lengths = splits[:-1] + 1, splits[1:] - splits[:-1]
+        encoded = Encoded(words, self.describe(words), flat, starts, lengths, cut)
+        if self.pieces is None:
+            return encoded
+        parts = tf.strings.substr(self.tokenizer.parts(texts), 0, self.tokenizer.max_bytes)
+        of_parts = tf.cast(tokens.value_rowids(), tf.int32) * max(self.tokenizer.fields, 1) + fields
+        return encoded._replace(pieces=self.pieces.placed(parts, tokens.values, of_parts, cut))
 
     def describe(self, words: tf.Tensor) -> Tensors:
         """A row for each word, of whatever the configuration needs to know about it."""
-        config, vocabulary = self.settings, self.vocabulary
-        known = tf.cast(self._ranks(words), tf.int32)
+        known = tf.cast(self.ranks(words), tf.int32)
         hashed = tf.cast(tf.strings.to_hash_bucket_fast(words, UNSEEN_IDS), tf.int32)
         table = {"word_ids": tf.where(known > 0, known, self.word_count + 1 + hashed)}
-        if config.encoder != "word":
+        if self.settings.encoder != "word":
             table["ngrams"] = self._ngram_ids(words)
-        if config.reads_overlap:
+        if self.settings.reads_overlap:
             table |= overlap.describe(words, tf.gather(self.idf, known))
-        elif config.lexical:
-            digit = tf.cast(tf.strings.regex_full_match(words, r".*\p{N}.*"), tf.float32)
-            table["idf_and_digit"] = tf.stack([tf.gather(self.idf, known), digit], axis=-1)
-            codes = marked(words, _FIRST_SPELLING_CHARACTERS)
-            table["spelling"] = trigram_directions(codes, _FIRST_SPELLING_WIDTH)
-        if vocabulary.categories:
+        if self.vocabulary.categories:
             table |= terms.describe(words)
-        if vocabulary.backbone is not None:
-            table["pieces"] = pieces.describe(words, self.piece_lookup, vocabulary.backbone.pieces)
         return table
 
-    def of_texts(self, table: Tensors, tokens: tf.Tensor, names: Collection[str]) -> Tensors:
-        """Those of the inputs in `names` that describe one text, given as rows of `table`."""
+    def of_texts(
+        self, encoded: Encoded, rows: tf.Tensor, names: Collection[str], multiple: int = 1
+    ) -> Tensors:
+        """The inputs in `names`, for these texts of `encoded`."""
+        places, table = encoded.places(rows, multiple), encoded.table
+        tokens, fields = encoded.padded(places)
         inputs = {name: tf.gather(table[name], tokens) for name in names if name in table}
+        if "states" in names:
+            inputs["states"] = tf.gather(encoded.states, places)
         if "terms" in names:
             inputs["terms"] = terms.of_texts(table, tokens)
-        if "pieces" in names and self.vocabulary.backbone is not None:
-            inputs |= pieces.of_texts(table["pieces"], tokens, self.vocabulary.backbone.pieces)
-        return inputs | ({"tokens": tokens} if "tokens" in names else {})
+        if "pieces" in names:
+            ids, words = (tf.gather(each, rows) for each in encoded.pieces)
+            longest = tf.reduce_max(tf.reduce_sum(tf.sign(ids), axis=1))
+            inputs |= {"pieces": ids[:, :longest], "piece_words": words[:, :longest]}
+        for name in inputs.keys() & {"ngrams", "terms", "pieces", "piece_words"}:
+            inputs[name] = _widened(inputs[name], 4 * multiple) if multiple > 1 else inputs[name]
+        inputs |= {"tokens": tokens, "fields": fields}
+        return {name: inputs[name] for name in names}
 
-    def of_pairs(self, table: Tensors, a: list[tf.Tensor], b: list[tf.Tensor]) -> Tensors:
-        """The inputs that depend on both texts, each given as its tokens and their fields."""
-        if not self.settings.reads_overlap:
-            return {}
-        return overlap.compare(table, [a[0], b[0]], [a[1], b[1]], len(self.vocabulary.fields))
+    def of_pairs(
+        self,
+        encoded: Encoded,
+        rows_a: tf.Tensor,
+        rows_b: tf.Tensor,
+        names: Collection[str],
+        multiple: int = 1,
+    ) -> Tensors:
+        """The inputs in `names`, for these pairs of the texts of `encoded`."""
+        inputs = Tensors()
+        for side, rows in (("a", rows_a), ("b", rows_b)):
+            wanted = [n[:-2] for n in names if n.endswith(f"_{side}") and n[:-2] != "evidence"]
+            own = self.of_texts(encoded, rows, [*wanted, "tokens", "fields"], multiple)
+            inputs |= {f"{name}_{side}": tensor for name, tensor in own.items()}
+        if self.settings.reads_overlap:
+            tokens, fields = ([inputs[f"{n}_a"], inputs[f"{n}_b"]] for n in ("tokens", "fields"))
+            inputs |= overlap.compare(encoded.table, tokens, fields, len(self.vocabulary.fields))
+        return {name: inputs[name] for name in names}
 
-    def _ranks(self, words: tf.Tensor) -> tf.Tensor:
+    def ranks(self, words: tf.Tensor) -> tf.Tensor:
         return self.word_lookup(hashes(words))
 
     @property
     def _hashtag_ranks(self) -> Ranks | None:
-        return self._ranks if self.settings.lexical and self.settings.edition > 2 else None
+        return self.ranks if self.settings.lexical and self.settings.split_hashtags else None
 
     @property
-    def _of_each_text(self) -> list[str]:
-        first_edition = self.settings.lexical and not self.settings.reads_overlap
+    def text_inputs(self) -> list[str]:
         return [
-            *("tokens", "word_ids", "ngrams", "pieces"),
+            *("tokens", "word_ids"),
+            *["ngrams"] * (self.settings.encoder != "word"),
             *["terms"] * bool(self.vocabulary.categories),
-            *["spelling", "idf_and_digit"] * first_edition,
+            *["pieces", "piece_words"] * (self.vocabulary.backbone is not None),
         ]
 
     def _ngram_ids(self, words: tf.Tensor) -> tf.Tensor:
@@ -236,7 +233,7 @@ def stored(config: Config, vocabulary: Vocabulary) -> dict[str, str]:
 
 
 def restored(parts: dict[str, Any]) -> tuple[Config, Vocabulary]:
-    config = Config.model_validate_json(parts["settings"])
+    config = Config.model_validate(explicit(json.loads(parts["settings"])))
     return config, _VOCABULARY.validate_json(parts["vocabulary"])
 
 

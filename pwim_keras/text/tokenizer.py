@@ -8,7 +8,7 @@ import tensorflow as tf
 import tensorflow_text as tf_text
 
 from pwim_keras.data.records import BETWEEN_FIELDS
-from pwim_keras.data.token_rules import (
+from pwim_keras.lexical.token_rules import (
     APOSTROPHES,
     DEFAULT_MAX_TOKENS,
     RESPELLINGS,
@@ -39,9 +39,9 @@ class Tokenizer(keras.layers.Layer):
     Args:
         max_tokens: Tokens past this many are dropped, and so are bytes past 64 times as many,
             which bounds the work that one string can cause.
-        edition: 1 leaves out `RESPELLINGS`.
         fields: The number of fields of a record. They share `max_tokens` evenly, each giving up
             what it does not need, and their punctuation is dropped. A plain text is the first.
+        respell: Join the two spellings of a letter that `RESPELLINGS` lists.
 
     Input: strings, `(batch,)`.
     Output: `Tokens`.
@@ -53,10 +53,14 @@ class Tokenizer(keras.layers.Layer):
     """
 
     def __init__(
-        self, max_tokens: int = DEFAULT_MAX_TOKENS, edition: int = 2, fields: int = 0, **kwargs: Any
+        self,
+        max_tokens: int = DEFAULT_MAX_TOKENS,
+        fields: int = 0,
+        respell: bool = True,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.max_tokens, self.edition, self.fields = max_tokens, edition, fields
+        self.max_tokens, self.fields, self.respell = max_tokens, fields, respell
         self.max_bytes = max_tokens * _BYTES_PER_TOKEN
 
     def call(self, texts: tf.Tensor, ranks: hashtags.Ranks | None = None) -> Tokens:
@@ -99,7 +103,7 @@ class Tokenizer(keras.layers.Layer):
 
     def _normalised(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         texts, too_long = self._clip(texts)
-        if self.edition > 1:
+        if self.respell:
             texts = tf.strings.regex_replace(texts, APOSTROPHES, "'")
         # Clipped twice, because one character can normalise to eighteen.
         texts, grew_too_long = self._clip(tf_text.case_fold_utf8(texts))
@@ -109,7 +113,7 @@ class Tokenizer(keras.layers.Layer):
         for pattern, replacement in (
             (r"[\p{Z}\p{Cc}]+", " "),
             ("[‘’ʼ]", "'"),
-            *(RESPELLINGS if self.edition > 1 else ()),
+            *(RESPELLINGS if self.respell else ()),
             (UNSPACED_CHARACTER, r" \0 "),
         ):
             some = tf.strings.regex_replace(some, pattern, replacement)
@@ -137,5 +141,5 @@ class Tokenizer(keras.layers.Layer):
         return tf.constant([text.encode("utf-8", "surrogatepass") for text in texts], tf.string)
 
     def get_config(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("max_tokens", "edition", "fields")}
+        own = {name: getattr(self, name) for name in ("max_tokens", "fields", "respell")}
         return {**super().get_config(), **own}

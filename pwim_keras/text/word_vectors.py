@@ -24,15 +24,15 @@ class WordVectors:
     width: int
 
 
-def read_word_vectors(path: Path, words: frozenset[str], edition: int) -> WordVectors:
+def read_word_vectors(path: Path, words: frozenset[str], respell: bool = True) -> WordVectors:
     vectors = WordVectors({}, {}, vector_width(path))
     chunk: list[tuple[int, bytes]] = []
     for numbered in vector_lines(path):
         chunk.append(numbered)
         if len(chunk) == _CHUNK:
-            _take(chunk, words, vectors, path, edition)
+            _take(chunk, words, vectors, path, respell)
             chunk = []
-    _take(chunk, words, vectors, path, edition)
+    _take(chunk, words, vectors, path, respell)
     if not vectors.known:
         raise InputError(
             f"{path} has a vector for none of the training words. Is it the right file?"
@@ -45,11 +45,11 @@ def _take(
     words: frozenset[str],
     into: WordVectors,
     path: Path,
-    edition: int,
+    respell: bool,
 ) -> None:
     # The file's words go through the tokenizer, so that "Paris" serves the token "paris".
     firsts = tf.constant([line.partition(b" ")[0] for _, line in chunk], tf.string)
-    tokens = Tokenizer(2, edition)(firsts).tokens
+    tokens = Tokenizer(2, respell=respell)(firsts).tokens
     for (number, line), pieces in zip(chunk, tokens.to_list(), strict=True):
         # More fields than numbers: some GloVe "words" hold spaces.
         if len(pieces) != 1 or line.count(b" ") > into.width:

@@ -27,7 +27,6 @@ def train(
     matches: Any = None,
     examples: Any = None,
     unlabelled: Any = None,
-    teacher: str | Path | None = None,
     out: str | Path | None = None,
     preset: str | None = None,
     config: Config | str | Path | None = None,
@@ -52,7 +51,6 @@ def train(
         examples: Texts or records, each with a category or cluster id. So are `dev` and `test`
             then.
         unlabelled: Single texts from the same source: a file, or a list or column of strings.
-        teacher: A run whose scores on mined pairs are learned from as well.
         out: The run folder. By default a new one under `runs/`.
         preset: The name of a preset.
         config: A `Config`, or the path of a TOML file.
@@ -79,7 +77,6 @@ def train(
         config=config,
         settings=own,
         init=init,
-        teacher=teacher,
         options=options,
     )
     progress = Progress()

@@ -8,10 +8,10 @@ import numpy as np
 import tensorflow as tf
 
 from pwim_keras.config import Config
-from pwim_keras.data.anchors import kin, matched
+from pwim_keras.data.anchors import kin
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.models.dataset import length_multiple
-from pwim_keras.text.preprocessor import Preprocessor
+from pwim_keras.models.dataset import length_multiple, prepared
+from pwim_keras.models.model import PWIM
 
 # Pairs are sorted by length within pools of this many batches: little padding, yet new batches
 # in every epoch. A pool is cut into strips by the first text's length, and a strip into batches by
@@ -20,10 +20,11 @@ _POOL, _STRIP = 50, 5
 
 
 class Epoch(NamedTuple):
-    """`columns` have a row for each pair, and each of `batches` lists rows."""
+    """`kin` and `targets` have a row for each pair, and each of `batches` lists rows."""
 
     pairs: Pairs
-    columns: dict[str, np.ndarray]
+    kin: np.ndarray
+    targets: np.ndarray
     batches: list[np.ndarray]
 
 
@@ -62,61 +63,40 @@ class Batches:
             strips = np.argsort(np.lexsort((m, pools))) // (_STRIP * size)
             rows = rows[np.lexsort((n, strips))]
         batches = np.split(rows, range(size, len(rows), size))
-        columns = {
-            "targets": pairs.task.targets(pairs.labels),
-            "matched": matched(pairs).astype(np.float32),
-            "kin": kin(pairs).T.astype(np.int32),
-        }
-        return Epoch(pairs, columns, [batches[at] for at in random.permutation(len(batches))])
+        order = random.permutation(len(batches))
+        targets = pairs.task.targets(pairs.labels)
+        return Epoch(pairs, kin(pairs).T.astype(np.int32), targets, [batches[at] for at in order])
 
     def _length(self, text: str) -> int:
         return self._lengths[text] if text in self._lengths else len(text.split())
 
     def distribute(
-        self,
-        strategy: tf.distribute.Strategy,
-        preprocessor: Preprocessor,
-        first: int,
-        epochs: int,
-        any_cut: bool = True,
+        self, strategy: tf.distribute.Strategy, model: PWIM, first: int, epochs: int, any_cut: bool
     ) -> Any:
         """An iterator over the steps from `first` on, each shared out among the replicas."""
-        replicas, to_tensor = strategy.num_replicas_in_sync, preprocessor.tokenizer.to_tensor
-        columns = self.epoch(first // self.per_epoch).columns
-        specs = [tf.TensorSpec([None], tf.string)] * 2 + [tf.TensorSpec([], tf.float32)]
-        specs += [tf.TensorSpec([None, *each.shape[1:]], each.dtype) for each in columns.values()]
+        replicas, to_tensor = strategy.num_replicas_in_sync, model.preprocessor.tokenizer.to_tensor
+        types = tf.string, tf.string, tf.int32, tf.float32
+        shapes = [None], [None], [None, 2], [None, model.task.outputs]
 
         def share(step: tf.Tensor, replica: tf.Tensor) -> list[Any]:
-            epoch, batch = self.epoch(int(step) // self.per_epoch), self.at(int(step))
-            rows = batch[int(replica) :: replicas]
-            # A replica with nothing to do gets one empty pair, whose target is all zeros.
-            return [
-                to_tensor([epoch.pairs.text_a[row] for row in rows] or [""]),
-                to_tensor([epoch.pairs.text_b[row] for row in rows] or [""]),
-                # Of the whole step, so that a mean does not depend on how it is shared out.
-                np.float32(len(batch)),
-                *(each[rows] if len(rows) else 0 * each[:1] for each in epoch.columns.values()),
-            ]
+            epoch = self.epoch(int(step) // self.per_epoch)
+            rows = self.at(int(step))[int(replica) :: replicas]
+            sides = epoch.pairs.text_a, epoch.pairs.text_b
+            texts = (to_tensor([side[row] for row in rows] or [""]) for side in sides)
+            return [*texts, epoch.kin[rows], epoch.targets[rows]]
 
         def dataset(context: tf.distribute.InputContext) -> tf.data.Dataset:
             local = replicas // context.num_input_pipelines
 
             @tf.autograph.experimental.do_not_convert
-            def load(turn: tf.Tensor) -> dict[str, Any]:
+            def load(turn: tf.Tensor) -> tuple[tf.Tensor, ...]:
                 place = [turn // local, context.input_pipeline_id * local + turn % local]
-                parts = tf.py_function(share, place, [spec.dtype for spec in specs])
-                a, b, *rest = map(tf.ensure_shape, parts, (spec.shape for spec in specs))
-                named = zip(("pairs", *columns), rest, strict=True)
-                inputs = preprocessor.call(a, b, length_multiple(), any_cut)
-                return {"inputs": inputs, **dict(named)}
+                return tuple(map(tf.ensure_shape, tf.py_function(share, place, types), shapes))
 
             # Not `from_generator`: it makes the whole process's malloc give large blocks back to
             # the system at once, and the page faults cost a wide model a fifth of its speed.
             turns = tf.data.Dataset.range(first * local, epochs * self.per_epoch * local)
-            # There is nothing to tune, and the tuner's thread can outlive an interrupted run, which
-            # then never exits.
-            options = tf.data.Options()
-            options.autotune.enabled = False
-            return turns.map(load).prefetch(2 * local).with_options(options)
+            options = {"multiple": length_multiple(), "any_cut": any_cut}
+            return prepared(turns.map(load), model.preprocessor, [*model.input], **options)
 
         return iter(strategy.distribute_datasets_from_function(dataset))

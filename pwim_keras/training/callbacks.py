@@ -21,7 +21,7 @@ class Callbacks:
         self._list = keras.callbacks.CallbackList(
             list(listeners), model=model, epochs=job.epochs, steps=steps, verbose=0
         )
-        self._model, self._config, self._steps = model, job.config, steps
+        self._model, self._steps = model, steps
         self._epoch, self._logs = -1, dict[str, float]()
         self.any, model.stop_training = bool(listeners), False
 
@@ -52,6 +52,5 @@ class Callbacks:
         self._list.on_train_end(self._logs)
 
     def _with_total(self, losses: Mapping[str, float]) -> dict[str, float]:
-        weights = {"pair_loss": 1.0, "contrast_loss": self._config.contrast}
-        total = sum(weights.get(name, self._config.lm_weight) * losses[name] for name in losses)
+        total = sum(self._model.loss_parts[name] * losses[name] for name in losses)
         return {"loss": total, **losses}

@@ -71,6 +71,11 @@ def check_folder(job: Job | FieldJob) -> runs.Record | None:
     if job.options.overwrite or not (out / runs.RECORD).exists():
         return None
     record = runs.read_record(out)
+    if "teacher" in record.data:
+        raise InputError(
+            f"{out} learned from a teacher, which this version has no option for. Carry its "
+            f"weights on with {option('init', out)} and another {option('out')}."
+        )
     before = {**record.data, **record.config.model_dump()}
     now = {**job.fingerprints, **job.config.model_dump()}
     changes = [

@@ -28,7 +28,6 @@ from pwim_keras.training.cluster import Cluster
 from pwim_keras.training.interruption import Interrupted
 from pwim_keras.training.job import Job
 from pwim_keras.training.learner import Learner
-from pwim_keras.training.pretraining import pretrain
 from pwim_keras.wording import option
 
 _QUICK_DEV_PAIRS = 500
@@ -95,20 +94,12 @@ class Loop:
         runs.write_record(self.job.out, self.record)
 
     def _start(self) -> None:
-        job, config, model = self.job, self.job.config, self.scorer.model
+        job, model = self.job, self.scorer.model
         # A base that was trained without a language model has no weights for one.
         set_arrays(model, get_arrays(self.learner.model) | (job.base.weights if job.base else {}))
-
-        def on_unlabelled() -> None:
-            if (
-                job.data.unlabelled
-                and config.lm_steps
-                and (config.lm_weight or config.reads_overlap)
-            ):
-                pretrain(model, job.data.unlabelled, self.progress)
-
         if job.base is None:
-            set_first_weights(model, self.survey, self.batches.epoch(0).pairs, on_unlabelled)
+            pairs = self.batches.epoch(0).pairs
+            set_first_weights(model.graph, model.preprocessor, self.survey, pairs)
         set_arrays(self.learner.model, get_arrays(model))
 
     def _run(self, stop: threading.Event, callbacks: Callbacks) -> bool:
@@ -116,7 +107,7 @@ class Loop:
         if cluster.is_chief and (job.config.lexical or job.base) and not place.history:
             self._end_epoch(0, stop)  # this model knows something before its first step
         stream = self.batches.distribute(
-            cluster.strategy, self.scorer.preprocessor, place.step, job.epochs, self.survey.cut > 0
+            cluster.strategy, self.scorer.model, place.step, job.epochs, self.survey.cut > 0
         )
         while True:
             cut_short = cluster.anyone(callbacks.stop_training)

@@ -17,7 +17,7 @@ _DEFAULTS = {"rmsprop": {"rho": 0.99, "epsilon": 1e-16}}
 
 
 def build_optimizer(
-    config: Config, total_steps: int, replicas: int, variables: list[keras.Variable]
+    config: Config, total_steps: int, variables: list[keras.Variable]
 ) -> keras.optimizers.Optimizer:
     rate: Any = config.learning_rate
     if config.schedule == "cosine":
@@ -29,7 +29,7 @@ def build_optimizer(
     own = _DEFAULTS.get(config.optimizer, {}) | json.loads(config.optimizer_settings)
     shared = {"learning_rate": rate, "weight_decay": config.weight_decay or None}
     if not any(own.get(name) for name in ("clipnorm", "clipvalue", "global_clipnorm")):
-        shared["global_clipnorm"] = config.clip_norm / replicas or None
+        shared["global_clipnorm"] = config.clip_norm or None
     if ">" in config.optimizer:
         base = keras.optimizers.Optimizer
         optimizer = registered(config.optimizer, config.optimizer_settings, base, **shared)

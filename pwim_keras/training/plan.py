@@ -11,12 +11,10 @@ from pwim_keras import runs
 from pwim_keras.config import Config
 from pwim_keras.data.fingerprints import of_file, of_pairs, of_texts, pair_hashes
 from pwim_keras.errors import InputError
-from pwim_keras.inference.loaded import Loaded
 from pwim_keras.progress import Progress
 from pwim_keras.training import folder, settings
 from pwim_keras.training.job import Data, FieldJob, Job, Options, Rows, is_chief
 from pwim_keras.training.sources import Sources, read_data
-from pwim_keras.training.supervision.teacher import taught
 from pwim_keras.wording import option
 
 
@@ -26,7 +24,7 @@ class Request:
 
     Attributes:
         stored: The settings of a search that is being resumed.
-        before_tensorflow: Runs before a teacher is loaded.
+        before_tensorflow: Runs before the model of fields guesses matches.
     """
 
     sources: Sources
@@ -35,7 +33,6 @@ class Request:
     config: settings.Given = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     init: str | Path | None = None
-    teacher: str | Path | None = None
     options: Options = field(default_factory=Options)
     stored: Config | None = None
     before_tensorflow: Callable[[], None] | None = None
@@ -56,16 +53,13 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
         if request.out is None
         else Path(request.out)
     )
-    base, teacher = (
-        None if path is None else runs.open_run(path) for path in (request.init, request.teacher)
-    )
-    for role, other in (("fine-tuning", base), ("learning from a teacher", teacher)):
-        if other is not None and out.resolve() == other.path.resolve():
-            raise InputError(
-                f"{role} writes a new run. Give {option('out')} a folder other than {out}."
-            )
-        if other is not None and other.warning:
-            progress.warn(other.warning)
+    base = None if request.init is None else runs.open_run(request.init)
+    if base is not None and out.resolve() == base.path.resolve():
+        raise InputError(
+            f"fine-tuning writes a new run. Give {option('out')} a folder other than {out}."
+        )
+    if base is not None and base.warning:
+        progress.warn(base.warning)
     if base is not None and base.record.columns:
         raise InputError(
             f"{base.path} was fitted to a table, which takes seconds. Fit again with "
@@ -91,38 +85,26 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
 
         return sure_matches(rows)
 
-    like = base or teacher
-    data, unlabelled = read_data(request.sources, config, like, progress, stored, by_fields, guess)
+    data, unlabelled = read_data(request.sources, config, base, progress, stored, by_fields, guess)
     if isinstance(data, Rows):
         folder.check_folder(fitting := FieldJob(data, out, config, options))
         return fitting
-    fingerprints = _fingerprints(config, data, unlabelled, base, teacher)
-    if teacher is not None:
-        loaded = Loaded(teacher, None, request.before_tensorflow)
-        data = taught(
-            config, loaded, data, [*unlabelled, *(data.unlabelled if data else ())], progress
-        )
     if data is None:
         raise InputError(
             f"there is nothing to train on. Add {option('train')}, {option('examples')} or "
             f"{option('left')}."
         )
+    fingerprints = _fingerprints(config, data, unlabelled, base)
     if config.precision is not None and not data.train.task.yes_no:
         raise InputError("precision applies to yes/no labels only. Leave it out for this task.")
     if base is None:
         data = _with_texts(data, unlabelled)
-    elif unlabelled and teacher is None:
+    elif unlabelled:
         raise InputError(
             f"fine-tuning keeps a run's vocabulary, so {option('unlabelled')} cannot help it."
         )
-    job = Job(
-        config.replace(epochs=config.epochs or _epochs(config, data)),
-        data,
-        out,
-        options,
-        base,
-        fingerprints,
-    )
+    config = config.replace(epochs=config.epochs or _epochs(config, data))
+    job = Job(config, data, out, options, base, fingerprints)
     if is_run and is_chief():
         folder.check_folder(job)
     for note in data.notes:
@@ -135,7 +117,7 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
 def _asks_for_network(request: Request) -> bool:
     """Whether anything was asked for that the model of fields has no use for."""
     chosen = settings.chosen(request.preset, request.config, request.settings)
-    others = (request.preset, request.init, request.teacher, request.sources.unlabelled)
+    others = (request.preset, request.init, request.sources.unlabelled)
     return bool(chosen.keys() - {"seed", "precision"}) or any(each is not None for each in others)
 
 
@@ -168,20 +150,13 @@ def _with_texts(data: Data, unlabelled: Sequence[str]) -> Data:
 
 
 def _fingerprints(
-    config: Config,
-    data: Data | None,
-    unlabelled: Sequence[str],
-    base: runs.Run | None,
-    teacher: runs.Run | None,
+    config: Config, data: Data, unlabelled: Sequence[str], base: runs.Run | None
 ) -> dict[str, str]:
-    found = (
-        {"training pairs": of_pairs(data.train), "dev pairs": of_pairs(data.dev)} if data else {}
-    )
+    found = {"training pairs": of_pairs(data.train), "dev pairs": of_pairs(data.dev)}
     if unlabelled:
         found["unlabelled texts"] = of_texts(unlabelled)
-    for role, other in (("run to fine-tune", base), ("teacher", teacher)):
-        if other is not None:
-            found[role] = of_file(other.path / runs.WEIGHTS)
+    if base is not None:
+        found["run to fine-tune"] = of_file(base.path / runs.WEIGHTS)
     if config.vectors is not None and base is None:
         found["word vectors"] = of_file(Path(config.vectors))
     return found

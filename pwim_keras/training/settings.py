@@ -8,11 +8,11 @@ from pwim_keras.config import Config, read_toml
 from pwim_keras.errors import InputError
 
 # These shape the weights or the vocabulary, so fine-tuning cannot change them.
-_ARCHITECTURE = (
-    "edition ngram overlap encoder encoder_settings char_dim cnn_filters c2w_units word_dim "
-    "project vectors backbone context_units scale_cube lexical unmatched_units conv_filters "
-    "mean_pool dense_units ordered lm_units lm_dim lm_projection lm_words common_words members"
-)
+_ARCHITECTURE = """
+ngram overlap encoder encoder_settings char_dim cnn_filters c2w_units word_dim project vectors
+backbone context_units scale_cube lexical unmatched_units conv_filters mean_pool dense_units ordered
+lm_units lm_dim lm_projection lm_words common_words respell split_hashtags first_default cube
+members"""
 Given = Config | str | Path | None
 
 
@@ -31,7 +31,7 @@ def continuing(
     stored: Config, preset: str | None, given: Given, settings: Mapping[str, Any]
 ) -> Config:
     """What a command asks of a stored run or search, whose defaults may have changed since."""
-    if stored.edition == 1 and not isinstance(given, Config):
+    if stored.is_earlier and not isinstance(given, Config):  # so may its preset
         return stored.updated(given, **settings)
     return stored.replace(**chosen(preset, given, settings))
 

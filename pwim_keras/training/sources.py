@@ -62,7 +62,7 @@ def read_data(
 ) -> tuple[Data | Rows | None, list[str]]:
     """The data if any labels or tables were given, and the unlabelled texts.
 
-    Files are read as `like` reads them, or as the edition of the `stored` settings did. If
+    Files are read as `like` reads them, or as the `stored` settings say. If
     `by_fields`, tables with few labels or none come as `Rows`.
     """
     _check(sources)
@@ -70,13 +70,12 @@ def read_data(
         files = corpus_files(sources.corpus, sources.data_dir, progress.note)
         sources = replace(sources, read=ReadOptions(label=files.pop("label", None)), **files)
     options = sources.read
-    if like is not None or (stored is not None and stored.edition == 1):
+    if like is not None or (stored is not None and not stored.read_records):
         options = replace(options, trained=like.vocabulary.fields if like else ())
     data = _labelled(sources, config, options, like, progress, by_fields, guess)
-    if sources.unlabelled is None or isinstance(data, Rows):
+    if sources.unlabelled is None or not isinstance(data, Data):
         return data, []
-    fields = data.train.fields if data else options.trained
-    own = ReadOptions(offered=(), trained=fields or ())
+    own = ReadOptions(offered=(), trained=data.train.fields or ())
     texts, notes = read_unlabelled(sources.unlabelled, own, sources.unlabelled_column)
     for note in notes:
         progress.note(note)

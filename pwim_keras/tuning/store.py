@@ -14,11 +14,12 @@ from typing import Any
 from pwim_keras import atomic, runs
 from pwim_keras.config import Config
 from pwim_keras.errors import InputError
-from pwim_keras.runs import migrations
+from pwim_keras.retired import explicit
 from pwim_keras.training.folder import holds_user_files
+from pwim_keras.tuning.space import Space
 from pwim_keras.wording import option
 
-FORMAT = 2
+FORMAT = 3
 RECORD, BEST, TRIALS, FAILURE = "search.json", "best.toml", "trials", "failure.txt"
 DEFAULT_TRIAL = "default"
 
@@ -71,7 +72,14 @@ def stored_base(search: Path) -> Config | None:
     """The settings that the trials of a stored search start from."""
     stored = _read(search)
     with runs.reading(search / RECORD):
-        return None if stored is None else Config.model_validate(migrations.settings(stored))
+        return None if stored is None else Config.model_validate(explicit(stored["config"]))
+
+
+def stored_space(search: Path) -> Space | None:
+    """So that a search goes on with the built-in space of the release that began it."""
+    stored = _read(search)
+    with runs.reading(search / RECORD):
+        return None if stored is None else Space(space=stored["search"]["space"])
 
 
 def check_search(search: Path, base: Config, identity: dict[str, Any]) -> bool:

@@ -26,7 +26,9 @@ class Trials:
 
     def __init__(self, request: Request, space: str | Path | None, progress: Progress) -> None:
         assert request.out is not None
-        self.out, self.space = Path(request.out), Space.load(space).without(request.settings)
+        self.out = Path(request.out)
+        begun = store.stored_space(self.out) if space is None else None
+        self.space = (begun or Space.load(space)).without(request.settings)
         request = replace(
             request, preset=request.preset or self.space.preset, stored=store.stored_base(self.out)
         )

@@ -30,7 +30,7 @@ def folder(tmp_path, monkeypatch):
         "dedupe records a.csv --out records/vocabulary.json",
         "link records a.csv b.csv --matches ids.csv --out ids.csv",
         "link records a.csv index --out index/index.sqlite",
-        "fit --left a.csv --teacher records --overwrite --out records",
+        "fit --left a.csv --init records --overwrite --out records",
     ],
 )
 def test_no_command_writes_over_what_it_reads(pwim, tmp_path, command):

@@ -1,6 +1,7 @@
-"""What anyone who puts a public layer into their own model relies on."""
+"""What anyone who puts a layer into their own model relies on."""
 
 import doctest
+import importlib
 import sys
 
 import keras
@@ -27,23 +28,51 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("name", layers.__all__)
+REAL, LOGITS, SHARES = IDS > 0, STATES[:, 0, :2], np.abs(STATES[..., 0])
+EXTENSIONS = {
+    "agreement.Agreement": ({}, [LOGITS, SHARES, SHARES]),
+    "category_profile.CategoryProfile": ({"terms": 41, "categories": 3}, [IDS[..., None], STATES]),
+    "centre.Centre": ({}, [STATES]),
+    "common_words.CommonWords": ({"words": 3, "width": 2}, [IDS[:, 0]]),
+    "copy_ceiling.CopyCeiling": ({}, [LOGITS, np.array([[0], [1]], np.float32)]),
+    "distinct_words.DistinctWords": ({}, [[IDS, IDS], {"states": [STATES, STATES]}]),
+    "field_judge.FieldJudge": ({"units": 32}, [SHARES, np.arange(2, dtype=np.int32), LOGITS]),
+    "soft_alignment.SoftAlignment": ({}, [[STATES], [STATES / 9], CUBE[..., 0], [REAL, REAL]]),
+    "spelling_vector.SpellingVector": ({"characters": 41, "width": 3}, [IDS]),
+    "word_verdicts.WordVerdicts": (
+        {"units": 8, "idf": 1, "symmetric": True},
+        [np.abs(STATES[:, :, :2]).repeat(2, 1), [STATES / 9] * 2, [STATES] * 2, [SHARES] * 2],
+    ),
+}
+
+
+def kind_of(name):
+    module, _, name = name.rpartition(".")
+    home = importlib.import_module(f"pwim_keras.layers.extensions.{module}") if module else layers
+    return getattr(home, name)
+
+
+@pytest.mark.parametrize("name", [*layers.__all__, *EXTENSIONS])
 def test_layer_works_in_a_functional_model_that_is_saved_and_trained(name, tmp_path):
-    arguments, arrays = CASES[name]
-    layer = getattr(layers, name)(**arguments)
+    keras.utils.set_random_seed(0)
+    (arguments, given), tree = (CASES | EXTENSIONS)[name], keras.tree
+    layer, arrays = kind_of(name)(**arguments), tree.flatten(given)
     assert type(layer).from_config(layer.get_config()).get_config() == layer.get_config()
 
     inputs = [keras.Input(array.shape[1:], dtype=array.dtype.name) for array in arrays]
-    output = keras.tree.flatten(layer(*inputs))[0]
-    eager = keras.tree.flatten(layer(*arrays))[0]
-    assert tuple(output.shape[1:]) == tuple(eager.shape[1:])
+    outputs, found = (
+        tree.flatten(layer(*tree.pack_sequence_as(given, inputs))),
+        tree.flatten(layer(*given)),
+    )
+    assert [tuple(each.shape[1:]) for each in outputs] == [tuple(each.shape[1:]) for each in found]
+    output, eager = (each[-1 if "Verdicts" in name else 0] for each in (outputs, found))
     keras.Model(inputs, output).save(tmp_path / "model.keras")
     loaded = keras.saving.load_model(tmp_path / "model.keras")
     assert_allclose(loaded(arrays), eager, atol=1e-6)
 
     if loaded.trainable_weights:
         before = [weight.numpy() for weight in loaded.trainable_weights]
-        loaded.compile("sgd", "mse")
+        loaded.compile("sgd", "mse", run_eagerly=True)
         loaded.train_on_batch(arrays, eager + 1)
         for old, weight in zip(before, loaded.trainable_weights, strict=True):
             assert np.isfinite(weight).all()

@@ -2,6 +2,7 @@
 
 import importlib.util
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,10 +12,13 @@ from numpy.testing import assert_allclose
 import pwim_keras
 from pwim_keras import InputError, runs
 from pwim_keras.data.examples import Examples
+from pwim_keras.data.records import Field
 from pwim_keras.models import backbone
 from pwim_keras.models.start import set_first_weights
 from pwim_keras.models.survey import survey_text
 from pwim_keras.models.weights import get_arrays
+from pwim_keras.runs.vocabulary import Backbone
+from pwim_keras.text.preprocessor import Preprocessor
 from tests.tiny import DEV, TINY, TRAIN
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
@@ -24,26 +28,77 @@ pytestmark = [
 ]
 
 
-def test_it_reads_what_the_models_own_tokenizer_gives_and_knows_synonyms():
+SCRIPTS = [
+    "Can't re-open the Café's #app, 3.5 times! NAÏVE façade ß ﬁ İstanbul 😡 $5 a\u200bb\x07c",
+    "Привет, МИР! Ёлка и йогурт",
+    "ΟΔΥΣΣΕΥΣ: Καλημέρα κόσμε",
+    "مرحبًا بالعالم، كيف حالك؟",
+    "שָׁלוֹם עולם",
+    "नमस्ते दुनिया, आप कैसे हैं?",
+    "สวัสดีชาวโลก วันนี้อากาศดี",
+    "我爱北京天安门。ＡＢＣ１２３",
+    "明日はコンピューターがこわれた ｶﾀｶﾅ",
+    "안녕하세요 세계, 만나서 반갑습니다",
+    "Xin chào thế giới  \t tiếng Việt",
+    "pneumonoultramicroscopicsilicovolcanoconiosisxqzt " + "ab" * 51,
+    "",
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "prefix"),
+    [
+        (NAME, ""),
+        ("google-bert/bert-base-multilingual-cased", ""),
+        ("intfloat/e5-small-v2", "query: "),
+        ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", ""),
+    ],
+)
+def test_the_ids_are_those_of_the_models_own_tokenizer_in_any_script(name, prefix):
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    own = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    known = Backbone({}, *backbone.tokenizer_of(name))
+    vocabulary = replace(survey_text(TINY, TRAIN).vocabulary, backbone=known)
+    encoded = Preprocessor(TINY.replace(max_tokens=96), vocabulary).encode(tf.constant(SCRIPTS))
+    for text, ids, places, words in zip(SCRIPTS, *encoded.pieces, encoded.lengths, strict=True):
+        expected = own.encode(prefix + text)
+        size = sum(expected.attention_mask)
+        assert (np.trim_zeros(ids.numpy()) - 1).tolist() == list(expected.ids)[:size], text
+        assert (np.diff(np.trim_zeros(places.numpy())) >= 0).all()
+        assert max(places) == words
+
+
+def test_each_piece_goes_to_its_word_and_a_field_that_is_cut_leaves_room_for_the_next():
+    known = Backbone({}, *backbone.tokenizer_of(NAME))
+    fields = (Field("name", "name"), Field("price", "price"))
+    vocabulary = replace(survey_text(TINY, TRAIN).vocabulary, backbone=known, fields=fields)
+    record = "Sony PSLX350H " + "word " * 400 + "\x1f99.50"
+    encoded = Preprocessor(TINY.replace(max_tokens=4), vocabulary).encode(tf.constant([record]))
+    ids, places = (each.numpy()[0] for each in encoded.pieces)
+    words = [[known.pieces[at - 1] for at in ids[places == place]] for place in range(5)]
+    assert ["".join(own).replace("#", "") for own in words] == [
+        *("[CLS][SEP]", "sony", "pslx350h", "word", "99.50")
+    ]
+
+
+def test_another_kind_is_refused_before_its_weights_are_fetched(monkeypatch):
     import keras_hub
 
+    monkeypatch.delattr(keras_hub.models.Backbone, "from_preset")
+    with pytest.raises(InputError, match=r"is of the kind .roberta"):
+        backbone.fetch("FacebookAI/roberta-base")
+
+
+def test_it_knows_synonyms():
     model = pwim_keras.PWIM.for_pairs(TRAIN.take(range(20)), TINY, backbone=NAME)
-    texts = [
-        "Can't re-open the Café's #app2, 3.5 times!",
-        "unbelievably xqzt 雨",
-        "the doctor purchased a car",
-    ]
-    inputs = model.preprocessor(
-        tf.constant(texts), tf.constant(["physician bought automobile"] * 3)
-    )
-    own = keras_hub.tokenizers.Tokenizer.from_preset(f"hf://{NAME}")
-    for pieces, text in zip(inputs["pieces_a"].numpy(), texts, strict=True):
-        expected = np.array(own(text.lower().replace("é", "e"))).tolist()
-        assert (np.trim_zeros(pieces)[1:-1] - 1).tolist() == expected
+    texts = ["the doctor purchased a car"], ["physician bought automobile"]
+    inputs = model.preprocessor(*map(tf.constant, texts))
     layer = model.get_layer("contexts").get_layer("backbone")
     a, b = (
         tf.math.l2_normalize(
-            layer(*(inputs[f"{n}_{side}"] for n in ("pieces", "piece_words", "tokens")))[2], 1
+            layer(*(inputs[f"{n}_{side}"] for n in ("pieces", "piece_words", "tokens")))[0], 1
         )
         for side in "ab"
     )
@@ -56,7 +111,7 @@ def test_a_category_is_known_by_meaning_where_no_word_is_shared():
     config, pairs = TINY.replace(backbone=NAME), TRAIN.take(range(20))
     survey = survey_text(config, pairs, examples=examples)
     model = pwim_keras.PWIM(config, survey.vocabulary, pairs.task)
-    set_first_weights(model, survey, pairs)
+    set_first_weights(model.graph, model.preprocessor, survey, pairs)
     asked = tf.constant(["puppy", "kitten", "jeep", "minibus", "lasagne", "noodles"])
     inputs, contexts = model.preprocessor(asked, asked), model.get_layer("contexts")
     words = contexts.get_layer("backbone")(

@@ -78,7 +78,7 @@ np.savez(sys.argv[1] + ".npz", before=before, losses=losses)
     ids=["paper under XLA", "default under XLA", "paper under JAX"],
 )
 def test_it_agrees_and_trains_when_compiled(backend, settings, tmp_path, monkeypatch, pytestconfig):
-    config = TINY.replace(dropout=0, word_dropout=0, word_disguise=0, **settings)
+    config = TINY.replace(dropout=0, word_dropout=0, **settings)
     model = with_random_weights(PWIM(config, survey_text(config, TRAIN).vocabulary, TRAIN.task))
     model.save(tmp_path / "m.keras")
     monkeypatch.setenv("KERAS_BACKEND", backend)

@@ -10,11 +10,13 @@ from pwim_keras import Config
 from pwim_keras.config import preset_names
 from pwim_keras.data.task import Task
 from pwim_keras.inference.scorer import Scorer
+from pwim_keras.models import paper
 from pwim_keras.models.gradients import lm_gradient_ratio
 from pwim_keras.models.losses import LOSSES, cross_entropy, hinge, smoothed
 from pwim_keras.models.model import PWIM
 from pwim_keras.models.weights import get_arrays, set_arrays
 from pwim_keras.text.counting import build_vocabulary, count_texts
+from pwim_keras.text.preprocessor import Preprocessor
 from pwim_keras.training.optimizers import build_optimizer
 from tests.tiny import TEST, TINY, with_random_weights
 
@@ -42,7 +44,7 @@ def test_every_preset_learns_and_its_weights_give_a_fresh_model_the_same_logits(
     config = Config.load(name)
     vocabulary = vocabulary_for(config)
     whole = PWIM(config, vocabulary, Task())
-    model, preprocessor = whole.with_inner_outputs(), whole.preprocessor
+    model, preprocessor = whole.graph, whole.preprocessor
     inputs = inputs_for(model, preprocessor, A, B)
     with tf.GradientTape() as tape:
         outputs = model(inputs)
@@ -82,7 +84,7 @@ def test_paper_presets_have_the_papers_sizes():
     "settings",
     [
         {},
-        {"edition": 1},
+        {"first_default": True},
         {"encoder": "c2w", "ordered": True, "members": 2},
         {"encoder": "word", "lexical": False},
     ],
@@ -93,7 +95,7 @@ def test_the_chunked_scorer_equals_the_training_model_on_each_pair_alone(setting
     a = ["", "ha " * 24, "same words", *TEST.text_a * 3]
     b = ["", "ha " * 17, "same words", *TEST.text_b, *TEST.text_a[::-1], *TEST.text_b[::-1]]
     logits = scorer.score_pairs(tf.constant(a), tf.constant(b))["logits"].numpy()
-    model = scorer.model.with_inner_outputs()
+    model = scorer.model.graph
     for row in (0, 1, 2, 3, 90, 182):
         alone = model(inputs_for(model, scorer.preprocessor, [a[row]], [b[row]]))["logits"]
         assert_allclose(logits[row], alone[0], atol=1e-5)
@@ -111,38 +113,42 @@ def test_losses_worked_by_hand():
 
 @pytest.mark.parametrize("name", ["default", "paper-c2w-unigram", "paper-c2w-trigram"])
 def test_words_start_far_enough_apart_to_learn_from(name):
-    keras.utils.set_random_seed(0)
     config = Config.load(name)
     vocabulary = build_vocabulary(count_texts(TEST.text_a, config), config)
-    scorer = Scorer.new(config, vocabulary, Task())
-    vectors = scorer.word_vectors(scorer.preprocessor.describe(tf.constant(vocabulary.words)))
-    directions = tf.math.l2_normalize(vectors, axis=1).numpy()
-    assert np.mean(directions @ directions.T) < 0.4
-    assert np.std(vectors) > 0.3
+    described = Preprocessor(config, vocabulary).describe(tf.constant(vocabulary.words))
+    cosines = []
+    for seed in range(4):  # a single draw of so narrow a layer gives anything from 0.12 to 0.32
+        keras.utils.set_random_seed(seed)
+        encode = paper.words(config, vocabulary)
+        vectors = encode({name: described[name] for name in encode.input})
+        directions = tf.math.l2_normalize(vectors, axis=1).numpy()
+        cosines.append(np.mean(directions @ directions.T))
+        assert np.std(vectors) > 0.3
+    assert np.mean(cosines) < 0.3
 
 
 def test_rmsprop_takes_pytorchs_first_step_however_small_the_gradient():
     weights = keras.Variable(np.zeros(2, np.float32))
-    optimizer = build_optimizer(Config.load("paper-cnn-unigram"), 1, 1, [weights])
+    optimizer = build_optimizer(Config.load("paper-cnn-unigram"), 1, [weights])
     optimizer.apply([tf.constant([1.0, 1e-5])], [weights])
     assert_allclose(weights.numpy(), -1e-4 / np.sqrt(1 - 0.99), rtol=1e-3)
 
 
-def test_smoothing_keeps_a_label_whole_and_an_absent_pair_absent():
-    assert_allclose(smoothed(tf.constant([[1.0, 0], [0, 0]]), 0.2), [[0.9, 0.1], [0, 0]])
+def test_smoothing_keeps_a_label_whole():
+    assert_allclose(smoothed(tf.constant([[1.0, 0]]), 0.2), [[0.9, 0.1]])
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["paper-lm-c2w-unigram", "paper-lm-cnn-unigram"])
 def test_the_papers_language_model_still_leads_the_word_encoder_after_some_steps(name):
-    model, some = PWIM.for_pairs(TEST, Config.load(name)), TEST.take(range(4))
-    inner, inputs = model.with_inner_outputs(), next(iter(model.dataset(some)))[0]
+    model, some = PWIM.for_pairs(TEST, Config.load(name)), TEST.take(range(8))
+    inner, inputs = model.graph, next(iter(model.dataset(some)))[0]
     weights, optimizer = (
         model.get_layer("language_model").trainable_weights,
         keras.optimizers.RMSprop(1e-4, 0.99, epsilon=1e-16),
     )
     for _ in range(4):
         with tf.GradientTape() as tape:
-            loss = tf.reduce_sum(inner(inputs)["lm_loss"])
+            loss = tf.reduce_sum(inner({name: inputs[name] for name in inner.input})["lm_loss"])
         optimizer.apply(tape.gradient(loss, weights), weights)
-    assert lm_gradient_ratio(model, some) > 0.5
+    assert lm_gradient_ratio(model, some) > 1

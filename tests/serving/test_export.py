@@ -8,9 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tensorflow_serving.apis import prediction_log_pb2
 
 import pwim_keras
-from pwim_keras import PwimError
+from pwim_keras import PwimError, runs
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.decision import Decision
+from pwim_keras.inference import scorer
+from pwim_keras.inference.loaded import Loaded
 from pwim_keras.serving import export, signatures, verification
 from pwim_keras.serving.probes import _example
 from tests.tiny import TEST, TRAIN
@@ -36,12 +38,9 @@ def test_scores_and_labels_are_the_matchers(loaded, matcher):
 
 
 def test_the_native_loader_gives_the_same_scores(exported, matcher):
-    try:
-        (scores,) = verification.run_natively(
-            exported, [("serving_default", {"text_a": A, "text_b": B})]
-        )
-    except verification.LoaderUnavailable as error:
-        pytest.skip(str(error))
+    (scores,) = verification.run_natively(
+        exported, [("serving_default", {"text_a": A, "text_b": B})]
+    )
     assert_allclose(scores, matcher.score(TEST.text_a, TEST.text_b), atol=1e-5)
 
 
@@ -182,24 +181,21 @@ def test_a_failed_check_publishes_nothing(run_folder, tmp_path, monkeypatch):
 
 def test_the_native_loader_refuses_an_export_without_its_variables(exported, tmp_path):
     broken = shutil.copytree(exported, tmp_path / "1", ignore=lambda *_: ["variables"])
-    try:
+    with pytest.raises(PwimError, match="refused"):
         verification.run_natively(broken, [("serving_default", {"text_a": A, "text_b": B})])
-    except verification.LoaderUnavailable as error:
-        pytest.skip(str(error))
-    except PwimError as error:
-        refusal = str(error)
-    assert "refused" in refusal
 
 
 @pytest.mark.usefixtures("copy_instead_of_tracing")
-def test_without_the_native_loader_it_says_so_and_checks_in_python(
-    pwim, run_folder, loaded, tmp_path, monkeypatch
-):
-    def unavailable(*_):
-        raise verification.LoaderUnavailable("no such library")
-
-    monkeypatch.setattr(verification, "run_natively", unavailable)
-    monkeypatch.setattr(tf.saved_model, "load", lambda _: loaded)
+def test_the_command_prints_the_new_version(pwim, run_folder, tmp_path):
     done = pwim("export", run_folder, "--to", tmp_path)
     assert (done.status, done.out) == (0, f"{tmp_path / '1'}\n")
-    assert "cannot run on this platform (no such library)" in done.err
+
+
+def test_an_export_made_beside_a_gpu_is_not_padded_for_it(run_folder, monkeypatch):
+    run = runs.open_run(run_folder)
+    run.record.config = run.record.config.replace(max_tokens=5)
+    monkeypatch.setattr(scorer, "length_multiple", lambda: 8)
+    monkeypatch.setattr(signatures, "_signatures", lambda _: {})
+    signatures.build_archive(loaded := Loaded(run))
+    found = signatures._align(loaded.scorer, tf.constant(["a b c d e"]), tf.constant(["a b"]))
+    assert found["partner"].shape == (1, 5)

@@ -7,6 +7,7 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 from pwim_keras import InputError
+from pwim_keras.models import loader
 from pwim_keras.runs.vocabulary import FIRST_NGRAM, WORD_END, WORD_START
 from pwim_keras.text.counting import build_vocabulary, count_texts
 from pwim_keras.text.preprocessor import Preprocessor
@@ -19,7 +20,7 @@ TEXTS = ["héllo hi the", "héllo hi cat the", "the the dog"]
 def describe(words, **settings):
     config = TINY.replace(**settings)
     vocabulary = build_vocabulary(count_texts(TEXTS, config), config)
-    table = Preprocessor(config, vocabulary).describe(tf.constant(words))
+    table = loader.preprocessor(config, vocabulary).describe(tf.constant(words))
     return vocabulary, {name: values.numpy() for name, values in table.items()}
 
 
@@ -55,7 +56,7 @@ def test_unseen_words_and_characters_keep_ids_of_their_own():
 
 
 def test_spelling_is_the_cosine_of_shared_trigrams_and_rare_words_and_numbers_are_marked():
-    _, table = describe(["walking", "talking", "the", "4th"], edition=1)
+    _, table = describe(["walking", "talking", "the", "4th"], first_default=True)
     assert_allclose(table["spelling"] @ table["spelling"][0], [1, 5 / 7, 0, 0], atol=1e-6)
     assert table["idf_and_digit"][0, 0] > table["idf_and_digit"][2, 0]
     assert table["idf_and_digit"][:, 1].tolist() == [0, 0, 0, 1]
@@ -72,7 +73,7 @@ def test_a_saved_preprocessor_gives_the_same_inputs():
 @pytest.mark.parametrize("header", ["", "4 2\n"], ids=["GloVe", "fastText"])
 def test_vectors_are_matched_to_normalised_words_and_the_first_wins(header, tmp_path):
     (tmp_path / "v.txt").write_text(f"{header}Cat 1 2 \ncat 3 4\n. . . 0 0\nowl 5 6\n")
-    vectors = read_word_vectors(tmp_path / "v.txt", frozenset(["cat", "dog"]), 2)
+    vectors = read_word_vectors(tmp_path / "v.txt", frozenset(["cat", "dog"]))
     assert {word: list(row) for word, row in vectors.known.items()} == {"cat": [1, 2]}
     assert {word: list(row) for word, row in vectors.others.items()} == {"owl": [5, 6]}
 
@@ -81,12 +82,12 @@ def test_vectors_are_matched_to_normalised_words_and_the_first_wins(header, tmp_
 def test_a_bad_vector_is_refused_with_its_line(bad, tmp_path):
     (tmp_path / "v.txt").write_text(f"cat 1 2\n{bad}\n")
     with pytest.raises(InputError, match="line 2"):
-        read_word_vectors(tmp_path / "v.txt", frozenset(["cat"]), 2)
+        read_word_vectors(tmp_path / "v.txt", frozenset(["cat"]))
 
 
-@pytest.mark.parametrize(("edition", "words"), [(2, ["#thecat"]), (3, ["the", "cat"])])
-def test_only_the_third_edition_splits_a_new_hashtag(edition, words):
-    config = TINY.replace(edition=edition)
+@pytest.mark.parametrize(("split", "words"), [(False, ["#thecat"]), (True, ["the", "cat"])])
+def test_a_new_hashtag_is_split_except_in_earlier_runs(split, words):
+    config = TINY.replace(split_hashtags=split)
     vocabulary = build_vocabulary(count_texts(TEXTS * 3, config), config)
     encoded = Preprocessor(config, vocabulary).encode(tf.constant(["#TheCat"]))
     assert [word.decode() for word in encoded.words.numpy()[1:]] == words

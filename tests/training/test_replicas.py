@@ -1,9 +1,10 @@
+import keras
 import numpy as np
 import pytest
 
-from pwim_keras import InputError
+from pwim_keras import PWIM, InputError
 from pwim_keras.models.survey import survey_text
-from pwim_keras.models.weights import get_arrays
+from pwim_keras.models.weights import get_arrays, set_arrays
 from pwim_keras.progress import Quiet
 from pwim_keras.training.batches import Batches
 from pwim_keras.training.cluster import Cluster
@@ -22,7 +23,7 @@ def train_on(devices, config):
     assert strategy.num_replicas_in_sync == len(devices)
     learner = Learner(config, survey_text(config, PAIRS).vocabulary, PAIRS.task, strategy, 9)
     first, batches = get_arrays(learner.model), Batches(lambda _: PAIRS, {}, config)
-    stream = batches.distribute(strategy, learner.model.preprocessor, first=0, epochs=3)
+    stream = batches.distribute(strategy, learner.model, first=0, epochs=3, any_cut=False)
     figures = [learner.step(stream) for _ in range(9)]
     assert largest_difference(first, get_arrays(learner.model)) > 1e-3
     return learner.model, figures
@@ -30,7 +31,7 @@ def train_on(devices, config):
 
 @pytest.mark.slow
 def test_two_replicas_learn_what_one_does(record_property):
-    config = TINY.replace(dropout=0, word_dropout=0, word_disguise=0, lm_weight=1, clip_norm=0.1)
+    config = TINY.replace(dropout=0, word_dropout=0, lm_weight=1, clip_norm=0.1)
     config = config.replace(contrast=0)  # its rivals are those of one replica
     one, figures = train_on(["cpu"], config)
     two, mirrored_figures = train_on(["cpu:0", "cpu:1"], config)
@@ -40,6 +41,57 @@ def test_two_replicas_learn_what_one_does(record_property):
     assert {"pair_loss", "lm_forward_loss", "lm_backward_loss"} < set(figures[0])
     for alone, mirrored in zip(figures, mirrored_figures, strict=True):
         assert mirrored == pytest.approx(alone, rel=1e-4)
+
+
+def fitted(devices, config, optimizer):
+    keras.utils.set_random_seed(config.seed)
+    with Cluster(devices).strategy.scope():
+        model = PWIM(config, survey_text(config, PAIRS).vocabulary, PAIRS.task)
+        model.compile(optimizer(), metrics=["accuracy"])
+    return model, model.dataset(PAIRS, 5)
+
+
+@pytest.mark.slow
+def test_stock_fit_on_two_replicas_learns_what_one_does_from_uneven_batches():
+    config = TINY.replace(dropout=0, word_dropout=0, contrast=0, encoder="word")
+    found = []
+    for devices in (["cpu"], ["cpu:0", "cpu:1"]):
+        model, data = fitted(
+            devices, config, lambda: keras.optimizers.SGD(1.0, global_clipnorm=0.1)
+        )
+        first, logs = get_arrays(model), model.fit(data, epochs=2, shuffle=False, verbose=0).history
+        found.append((get_arrays(model), logs))
+    (one, logs), (two, mirrored_logs) = found
+    assert largest_difference(one, two) < 1e-5 < 1e-2 < largest_difference(first, two)
+    assert mirrored_logs == {name: pytest.approx(own, rel=1e-4) for name, own in logs.items()}
+    predicted = model.predict(data, verbose=0)
+    accuracy = model.evaluate(data, verbose=0, return_dict=True)["accuracy"]
+    assert accuracy == pytest.approx(np.mean(predicted.argmax(axis=1) == PAIRS.labels))
+
+
+@pytest.mark.slow
+def test_stock_fit_takes_the_step_of_the_loop_with_every_part_of_its_loss():
+    own = {"optimizer": "sgd", "schedule": "constant", "learning_rate": 0.1, "weight_decay": 0}
+    config = TINY.replace(dropout=0, word_dropout=0, batch_size=len(PAIRS), clip_norm=0, **own)
+    strategy = Cluster(["cpu"]).strategy
+    learner = Learner(config, survey_text(config, PAIRS).vocabulary, PAIRS.task, strategy, 1)
+    model, _ = fitted(["cpu"], config, lambda: keras.optimizers.SGD(0.1))
+    set_arrays(model, get_arrays(learner.model))
+    logs = model.fit(model.dataset(PAIRS), verbose=0).history
+    stream = Batches(lambda _: PAIRS, {}, config).distribute(strategy, learner.model, 0, 1, False)
+    figures = learner.step(stream)
+    assert largest_difference(get_arrays(model), get_arrays(learner.model)) < 1e-6
+    weights = {
+        "pair_loss": 1,
+        "contrast_loss": 0.3,
+        "lm_forward_loss": 0.1,
+        "lm_backward_loss": 0.1,
+    }
+    assert all(logs[name] == [pytest.approx(figures[name], rel=1e-4)] for name in weights)
+    assert min(figures[name] for name in weights) > 0.1
+    assert logs["loss"] == [
+        pytest.approx(sum(w * figures[n] for n, w in weights.items()), rel=1e-4)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +107,7 @@ def test_mixed_precision_trains_with_a_float32_cube(config, devices):
     network, figures = train_on(devices, config)
     assert all(np.isfinite(step["pair_loss"]) for step in figures)
     layer = network.get_layer("comparer").get_layer
-    assert layer("conv_net").compute_dtype == config.mixed_precision
+    assert layer("hidden").compute_dtype == config.mixed_precision
     cube = layer("alignment" if config.lexical else "interaction")
     assert cube.compute_dtype == layer("output").compute_dtype == "float32"
 

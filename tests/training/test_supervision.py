@@ -17,7 +17,7 @@ from pwim_keras.training.look_alikes import threshold_among_look_alikes
 from pwim_keras.training.plan import Request, plan
 from pwim_keras.training.sources import Sources
 from pwim_keras.training.supervision import examples as examples_module
-from tests.tiny import BARE, DEV, LEFT, MATCHES, RIGHT, TEST, TINY, TRAIN, rows_of
+from tests.tiny import BARE, LEFT, MATCHES, RIGHT, TINY, TRAIN, rows_of
 
 
 def text_of(row):
@@ -30,10 +30,8 @@ TRUE = {(TEXTS[each["left_id"]], TEXTS[each["right_id"]]) for each in MATCHES}
 
 @pytest.fixture
 def data_of(tmp_path):
-    def data_of(teacher=None, **sources):
-        request = Request(
-            sources=Sources(**sources), out=tmp_path / "run", teacher=teacher, preset="default"
-        )
+    def data_of(**sources):
+        request = Request(sources=Sources(**sources), out=tmp_path / "run", preset="default")
         return plan(request, Quiet()).data
 
     return data_of
@@ -104,15 +102,6 @@ def test_examples_of_one_category_are_refused(data_of):
             examples=[{"text": f"ticket {n}", "category": "a"} for n in range(9)],
             read=ReadOptions(label="category"),
         )
-
-
-def test_a_teacher_labels_mined_pairs_and_never_sees_dev_texts(data_of, run_folder, matcher):
-    data = data_of(run_folder, train=TRAIN, dev=DEV, unlabelled=TEST.text_a)
-    mined = data.train.take(range(len(TRAIN), len(data.train)))
-    assert len(mined) > 1000
-    np.testing.assert_allclose(mined.labels, matcher.score(mined.text_a, mined.text_b), atol=1e-5)
-    assert {*TEST.text_a} & {*mined.text_a}
-    assert not {*DEV.text_a} & {*mined.text_a, *mined.text_b}
 
 
 @pytest.mark.slow

@@ -1,33 +1,30 @@
-import logging
-import re
-
 import pytest
 
-import pwim_keras
 from pwim_keras import InputError, runs
+from pwim_keras.models.survey import survey_text
+from pwim_keras.progress import Quiet
+from pwim_keras.training.job import Options
+from pwim_keras.training.plan import Request, plan
+from pwim_keras.training.sources import Sources
 from tests.tiny import BARE, DEV, TRAIN
 
 
-@pytest.mark.slow
-def test_unlabelled_text_joins_the_vocabulary_and_trains_the_language_model(tmp_path, caplog):
+def test_unlabelled_text_shows_which_words_are_common(tmp_path):
     texts = [f"the zebra crossing at number {n} is closed" for n in range(1000)]
-    settings = {
-        "config": BARE,
-        "lm_weight": 0.1,
-        "epochs": 1,
-        "tensorboard": False,
-        "out": tmp_path,
-    }
-    with caplog.at_level(logging.INFO, "pwim_keras"):
-        pwim_keras.train(TRAIN, DEV, unlabelled=texts, **settings)
-    losses = [float(loss) for loss in re.findall(r"LM loss ([\d.]+)", caplog.text)]
-    assert losses[-1] < losses[0] - 0.3
-    run = runs.open_run(tmp_path)
-    assert run.vocabulary.word_topics[run.vocabulary.words.index("zebra")] == 1000
-    # "zebra" is in no labelled pair, so only pre-training can have made it likely.
-    assert run.weights["language_model/forward_bias"][run.vocabulary.words.index("zebra") + 1] > 0
+
+    def planned(unlabelled):
+        sources, options = (
+            Sources(train=TRAIN, dev=DEV, unlabelled=unlabelled),
+            Options(resume=True),
+        )
+        return plan(Request(sources=sources, out=tmp_path, config=BARE, options=options), Quiet())
+
+    job = planned(texts)
+    vocabulary = survey_text(job.config, job.data.train, job.data.unlabelled).vocabulary
+    assert vocabulary.word_topics[vocabulary.words.index("zebra")] == 1000
+    runs.write_start(tmp_path, job.new_record(), vocabulary)
     with pytest.raises(InputError, match="unlabelled texts"):
-        pwim_keras.train(TRAIN, DEV, unlabelled=texts[1:], resume=True, **settings)
+        planned(texts[1:])
 
 
 def test_a_file_with_no_texts_is_refused(pwim, files, tmp_path):

@@ -29,7 +29,6 @@ def start_workers(namespace, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.thorough
 def test_two_workers_survive_a_kill_and_learn_what_one_process_does(
     start_workers, files, tmp_path, record_property
 ):

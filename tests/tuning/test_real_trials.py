@@ -54,7 +54,6 @@ def test_a_hypermodel_learns_its_vocabulary_from_unlabelled_text_too(tmp_path):
 
 @pytest.mark.skipif(shutil.which("bash") is None, reason="the launcher needs bash")
 @pytest.mark.slow
-@pytest.mark.thorough
 def test_a_chief_and_its_worker_search_together_on_loopback(files, tmp_path):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))

@@ -1,4 +1,4 @@
-"""The language model's loss, as Keras's own `fit` finds it."""
+"""The language model's loss, for a model that has a `PWIM` inside it."""
 
 from typing import Any
 

@@ -16,12 +16,37 @@ def bilstm(
 
     def run(steps: tf.Tensor, weights: list[Any]) -> tf.Tensor:
         # A custom gradient would be saved into an export.
-        one_pass = _training_pass if training else _pass
+        one_pass = (_cudnn_pass if on_gpu() else _training_pass) if training else _pass
         return one_pass(steps, *map(tf.convert_to_tensor, weights))
 
     steps = tf.transpose(sequence, [1, 0, 2])  # (time, batch, width)
     forward, backward = run(steps, directions[0]), reverse(run(reverse(steps), directions[1]))
     return tf.transpose(tf.concat([forward, backward], axis=-1), [1, 0, 2])
+
+
+def on_gpu() -> bool:
+    """Whether an op that is made now would go to a GPU that has cuDNN."""
+    is_pinned = "CPU" in tf.constant(0).device and not tf.executing_eagerly()
+    has_cudnn = tf.config.get_visible_devices("GPU") and tf.test.is_built_with_cuda()
+    return bool(has_cudnn) and not is_pinned
+
+
+def _cudnn_pass(
+    steps: tf.Tensor, kernel: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor
+) -> tf.Tensor:
+    """`_pass` for training only, so that no export holds it. Padding comes last and is read too.
+
+    cuDNN takes one vector: each gate's two matrices with the units first, and two sets of biases.
+    """
+    matrices = [tf.reshape(tf.transpose(each), [-1]) for each in (kernel, recurrent)]
+    start = tf.zeros([1, tf.shape(steps)[1], recurrent.shape[0]])
+    return tf.raw_ops.CudnnRNNV3(
+        input=steps,
+        input_h=start,
+        input_c=start,
+        params=tf.concat([*matrices, tf.zeros_like(bias), bias], axis=0),
+        sequence_lengths=tf.fill(tf.shape(steps)[1:2], tf.shape(steps)[0]),
+    )[0]
 
 
 def _pass(steps: tf.Tensor, kernel: tf.Tensor, recurrent: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:

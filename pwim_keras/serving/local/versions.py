@@ -12,7 +12,7 @@ import tensorflow_text  # noqa: F401  (registers the op that an export's tokeniz
 from tensorflow_serving.apis import prediction_log_pb2
 
 from pwim_keras.data.records import Field
-from pwim_keras.data.token_rules import DEFAULT_MAX_TOKENS
+from pwim_keras.lexical.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.serving.local.batching import Batcher
 from pwim_keras.serving.local.site import version_folders
 from pwim_keras.serving.verification import read_meta_graph

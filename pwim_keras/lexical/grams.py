@@ -8,8 +8,7 @@ import numpy as np
 import regex
 from scipy import sparse
 
-from pwim_keras.data.records import BETWEEN_FIELDS
-from pwim_keras.data.token_rules import UNSPACED_CHARACTER
+from pwim_keras.lexical.token_rules import BETWEEN_FIELDS, UNSPACED_CHARACTER
 
 # A saved index stores what this module gives, so any change to it needs a new index format.
 # Stems have the upper half of the columns.

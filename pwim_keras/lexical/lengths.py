@@ -7,7 +7,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from pwim_keras.data.token_rules import TOKEN, UNSPACED_CHARACTER
+from pwim_keras.lexical.token_rules import TOKEN, UNSPACED_CHARACTER
 
 _TOKEN = regex.compile(TOKEN)
 _UNSPACED = regex.compile(UNSPACED_CHARACTER)

@@ -4,6 +4,9 @@ The tokenizer applies them in the graph. They live apart from it so that command
 import TensorFlow can estimate lengths by the same rules.
 """
 
+# The unit separator, between a record's fields. To a run on plain texts it is a space, as every
+# control character is.
+BETWEEN_FIELDS = "\x1f"
 # Scripts written without spaces: each character, with its marks, is a token.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # RE2 has no class subtraction, so the tokenizer isolates these characters in a pass of their own.
@@ -24,8 +27,8 @@ TOKEN = "|".join(
     ]
 )
 
-# One word in two spellings, which Unicode's own normalisation leaves apart. From the second
-# edition. These come first, because it would turn the acute accent into a space and a mark.
+# One word in two spellings, which Unicode's own normalisation leaves apart. These come first,
+# because it would turn the acute accent into a space and a mark.
 APOSTROPHES = "[´`′‛]"
 RESPELLINGS = (
     # Arabic and Hebrew vowel marks, the tatweel, and the dot that folding leaves of Turkish İ.

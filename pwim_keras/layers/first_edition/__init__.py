@@ -1,1 +1,0 @@
-"""The lexical additions of edition 1, kept as they are so that its runs keep their scores."""

@@ -1,0 +1,1 @@
+"""Tokens, n-grams, IDF and similarities outside the graph. `text/` has those inside it."""

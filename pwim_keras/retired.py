@@ -1,0 +1,46 @@
+"""Settings that only the runs and configurations of earlier releases have, and their editions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+
+class Retired(BaseModel):
+    """None has a flag. Each is written down only where it differs from its value here."""
+
+    respell: bool = Field(True, description="the tokenizer joins two spellings of a letter")
+    split_hashtags: bool = Field(True, description="the default model splits a new hashtag")
+    read_records: bool = Field(True, description="a wide file of pairs is read as records")
+    first_default: bool = Field(False, description="lexical means the first release's additions")
+    cube: bool = Field(False, description="the default model has a ConvNet")
+    members: int = Field(1, ge=1, le=16, description="models trained side by side and averaged")
+    word_disguise: float = Field(0.0, ge=0, lt=1, description="share of rare words made random")
+    lm_steps: int = Field(0, ge=0, description="of pre-training; a stored search may vary it")
+
+
+_THIRD = {"cube": True}
+_SECOND = _THIRD | {"split_hashtags": False}
+_EDITIONS = {
+    1: _SECOND | {"respell": False, "read_records": False, "first_default": True},
+    2: _SECOND,
+    3: _THIRD,
+}
+# The first edition did not name itself. Its files have all of these.
+_OF_THE_FIRST = """
+max_tokens ngram overlap max_ngrams encoder char_dim cnn_filters c2w_units word_dim project
+common_words pretrained update_vectors context_units scale_cube lexical unmatched_units
+conv_filters mean_pool dense_units members lm_weight lm_units lm_dim lm_words lm_steps loss
+label_smoothing optimizer learning_rate schedule weight_decay clip_norm dropout word_dropout
+word_disguise batch_size patience mixed_precision seed dev_share"""
+
+
+def explicit(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored settings, with what their edition stood for in its place."""
+    settings = dict(stored)
+    is_first = settings.keys() >= {*_OF_THE_FIRST.split()} and "cube" not in settings
+    edition = settings.get("edition", 1 if is_first else None)
+    if not isinstance(edition, int) or edition not in _EDITIONS:
+        return settings
+    settings.pop("edition", None)
+    return _EDITIONS[edition] | settings
