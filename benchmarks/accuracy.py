@@ -3,7 +3,7 @@
     python benchmarks/accuracy.py twitter-url pit-2015 msrp [--system NAME]
 
 It is a queue that can be killed and started again: runs with a result are skipped, and an
-unfinished one resumes. `student` learns from the `backbone` run of seed 0, so train that first.
+unfinished one resumes.
 """
 
 import argparse
@@ -15,12 +15,7 @@ from pwim_keras import Matcher
 from pwim_keras.training.sources import Sources
 
 BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
-SYSTEMS = {
-    "default": {},
-    "accurate": {"preset": "accurate"},
-    "backbone": {"backbone": BACKBONE},
-    "student": {},
-}
+SYSTEMS = {"default": {}, "backbone": {"backbone": BACKBONE}}
 
 
 def main() -> None:
@@ -33,11 +28,8 @@ def main() -> None:
         for corpus in args.corpora:
             if kept(f"accuracy/{(name := f'{corpus}.{args.system}.{seed}')}"):
                 continue
-            teacher = args.runs / f"{corpus}.backbone.0" if args.system == "student" else None
             sources = Sources(corpus=corpus, data_dir=args.data_dir)
-            job, record = train(
-                args.runs / name, sources, teacher=teacher, seed=seed, **SYSTEMS[args.system]
-            )
+            job, record = train(args.runs / name, sources, seed=seed, **SYSTEMS[args.system])
             result = {"cpu_seconds": cpu_seconds(job.out), "best_epoch": record.best_epoch}
             result |= {"epochs": job.epochs, **record.metrics}
             if (test := job.data.test).task.kind == "binary":

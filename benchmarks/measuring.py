@@ -17,17 +17,10 @@ def pwim_command(*args: object) -> list[str]:
     return [sys.executable, "-m", "pwim_keras", *map(str, args)]
 
 
-def untouched_environment() -> dict[str, str]:
-    """Without what importing this version sets, which a release has to run without."""
-    return {key: value for key, value in os.environ.items() if key != "TF_ENABLE_ONEDNN_OPTS"}
-
-
-def measured(
-    command: list[str], log: TextIO | None = None, checkout: Path | None = None
-) -> dict[str, float]:
-    """Run a command to its end, in another `checkout` if given. Returns time and peak memory."""
+def measured(command: list[str], log: TextIO | None = None) -> dict[str, float]:
+    """Run a command to its end. Returns time and peak memory."""
     started = time.monotonic()
-    process = subprocess.Popen(command, stderr=log, cwd=checkout, env=untouched_environment())
+    process = subprocess.Popen(command, stderr=log)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {' '.join(command)}")

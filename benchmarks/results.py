@@ -74,6 +74,25 @@ def draw_learning_curves() -> None:
     figure.savefig(DOCS / "learning.png", dpi=100)
 
 
+def draw_published() -> None:
+    figure = Figure(figsize=(10, 4.6), layout="constrained")
+    panels, rows = figure.subplots(1, 3, sharey=True), range(len(summaries.PUBLISHED))
+    for column, (corpus, title) in enumerate(summaries.CORPORA.items()):
+        axes, published = panels[column], [each[column] for each in summaries.PUBLISHED.values()]
+        axes.plot(published, rows, "o", color="0.4", markerfacecolor="none", label="published")
+        for row, preset in enumerate(summaries.PUBLISHED):
+            if found := summaries.values(f"paper/{corpus}.{preset}", "best_on_test.max_f1"):
+                axes.plot([published[row], np.mean(found)], [row, row], color="C0", alpha=0.4)
+                axes.plot(np.mean(found), row, "o", color="C0", label="measured")
+        axes.set(title=title, xlabel="max F1, best on test")
+        axes.grid(alpha=0.3)
+    panels[0].set_yticks(rows, [preset.removeprefix("paper-") for preset in summaries.PUBLISHED])
+    panels[0].invert_yaxis()
+    marks, names = (each[:2] for each in panels[0].get_legend_handles_labels())
+    figure.legend(marks, names, loc="outside upper center", ncols=2)
+    figure.savefig(DOCS / "published.png", dpi=100)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="fail if the page is out of date")
@@ -81,6 +100,7 @@ def main() -> None:
         (DOCS / "results.md").write_text(page(), "utf-8")
         draw_noise()
         draw_learning_curves()
+        draw_published()
     elif (DOCS / "results.md").read_text("utf-8") != page():
         sys.exit("docs/results.md is out of date. Run python benchmarks/results.py.")
 

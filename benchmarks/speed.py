@@ -1,24 +1,22 @@
-"""Scoring speed from raw strings, beside a release and a MiniLM cross-encoder under ONNX Runtime.
+"""Scoring speed from raw strings, beside a MiniLM cross-encoder under ONNX Runtime.
 
     pip install '.[benchmarks]'
-    python benchmarks/speed.py RUN [--release CHECKOUT ITS_RUN]
+    python benchmarks/speed.py RUN
 
 MiniLM is downloaded from Hugging Face. It has a cross-encoder's cost but no trained head, so only
-its speed is measured. It gets the best of three batch sizes.
+its speed is measured. It gets the best of three batch sizes. A run is warmed up on one pair.
 """
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from measuring import keep, untouched_environment
+from measuring import keep, measured, pwim_command
 
 PEER = "Xenova/all-MiniLM-L6-v2"
 FILES = {"float": "onnx/model.onnx", "int8": "onnx/model_quantized.onnx"}
@@ -33,18 +31,19 @@ class MiniLM:
         from huggingface_hub import hf_hub_download
         from tokenizers import Tokenizer
 
-        self._tokenizer = Tokenizer.from_file(hf_hub_download(PEER, "tokenizer.json"))
-        self._tokenizer.no_padding()
+        tokenizer = Tokenizer.from_file(hf_hub_download(PEER, "tokenizer.json"))
+        tokenizer.padding = None
+        self._tokenizer = tokenizer.compile()
         self._session = onnxruntime.InferenceSession(hf_hub_download(PEER, file))
 
     def means(self, inputs: list, size: int) -> np.ndarray:
         """The mean token vector of each text or pair, in batches of like length."""
         encodings, means = self._tokenizer.encode_batch(inputs), np.empty((len(inputs), 384), "f")
-        order = np.argsort(list(map(len, encodings)))
+        order = np.argsort([len(each.ids) for each in encodings])
         for rows in np.split(order, range(size, len(order), size)):
-            arrays = np.zeros((3, len(rows), len(encodings[rows[-1]])), np.int64)
+            arrays = np.zeros((3, len(rows), len(encodings[rows[-1]].ids)), np.int64)
             for row, each in enumerate(encodings[at] for at in rows):
-                arrays[:, row, : len(each)] = each.ids, each.attention_mask, each.type_ids
+                arrays[:, row, : len(each.ids)] = each.ids, each.attention_mask, each.type_ids
             names = ("input_ids", "attention_mask", "token_type_ids")
             states = self._session.run(None, dict(zip(names, arrays, strict=True)))[0]
             mask = arrays[1].astype(np.float32)
@@ -77,33 +76,30 @@ def timed(system: str, data_dir: str | None) -> dict[str, float]:
         from pwim_keras import Matcher
 
         score = Matcher.load(system).score
-        score(a[:64], b[:64])
+        score(a[:1], b[:1])
+    first = seconds(score, a, b)
     single = np.median([seconds(score, [a[row]], [b[row]]) for row in range(_SINGLES)])
     whole = np.median([seconds(score, a, b) for _ in range(_ROUNDS)])
-    return {"pairs_a_second": round(len(a) / whole), "one_pair_ms": round(1000 * single, 1)}
+    speeds = {"in_the_first_call": round(len(a) / first), "pairs_a_second": round(len(a) / whole)}
+    return speeds | {"one_pair_ms": round(1000 * single, 1)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run")
-    parser.add_argument("--release", nargs=2, metavar=("CHECKOUT", "ITS_RUN"))
     parser.add_argument("--data-dir")
     parser.add_argument("--alone", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.alone:
         print(json.dumps(timed(args.run, args.data_dir)))
         return
-    here = Path(__file__).parents[1]
-    systems = {"default": (here, args.run), **{name: (here, name) for name in FILES}}
-    systems |= {"release": args.release} if args.release else {}
     result = {}
-    for name, (checkout, system) in systems.items():  # each in a process of its own
-        command = [sys.executable, __file__, system, "--alone"]
+    for name in ("default", *FILES):  # each in a process of its own
+        command = [sys.executable, __file__, name if name in FILES else args.run, "--alone"]
         command += ["--data-dir", args.data_dir] if args.data_dir else []
-        environment = untouched_environment() | {"PYTHONPATH": os.fspath(checkout)}
-        result[name] = json.loads(
-            subprocess.check_output(command, env=environment).splitlines()[-1]
-        )
+        result[name] = json.loads(subprocess.check_output(command).splitlines()[-1])
+    pair = pwim_command("score", args.run, "--pair", "one text", "another text")
+    result["command_seconds"] = np.median([measured(pair)["seconds"] for _ in range(_ROUNDS)])
     keep("speed", result)
 
 

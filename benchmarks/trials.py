@@ -45,7 +45,6 @@ def train(
     until_epoch: int | None = None,
     callbacks: Callable[[Job], list] = lambda job: [],
     preset: str | None = None,
-    teacher: Path | None = None,
     **settings: Any,
 ) -> tuple[Job, runs.Record]:
     """The folder's file `cpu_seconds` adds up what all the attempts at it took."""
@@ -54,9 +53,7 @@ def train(
 
     started, was_finished = time.process_time(), is_finished(out)
     options = Options(resume=True, tensorboard=False, until_epoch=until_epoch)
-    request = Request(
-        sources=sources, out=out, preset=preset, teacher=teacher, settings=settings, options=options
-    )
+    request = Request(sources=sources, out=out, preset=preset, settings=settings, options=options)
     job = plan(request, Terminal())
     try:
         run_job(job, Terminal(), callbacks(job))

@@ -1,6 +1,6 @@
 """Dev figures of variants of the default, with its behaviour beside them. No test pair is read.
 
-    python benchmarks/variants.py ablation --corpora pit-2015 msrp amazon-google banking77
+    python benchmarks/variants.py ablation --corpora pit-2015 sick-relatedness banking77
     python benchmarks/variants.py few-labels --corpora twitter-url pit-2015
 
 `ablation` leaves out one part at a time. `few-labels` trains on 1,000 labelled pairs, with the
@@ -14,7 +14,6 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from accuracy import BACKBONE
 from measuring import keep, kept
 from noise import with_typos
 from routing import answers, examples_of
@@ -33,20 +32,14 @@ LABELLED, _MOST_UNLABELLED, _CHECKED = 1000, 10_000, 500
 # By name: what to call it, and its settings.
 ABLATION = {
     "default": ("The default", {}),
-    "no-conv-net": ("No ConvNet", {"conv_filters": ()}),
     "no-contrast": ("No contrastive loss", {"contrast": 0}),
     "no-anchors": ("No anchors or typos", {"anchors": 0, "noise": 0}),
-    "no-disguise": ("No disguise of rare words", {"word_disguise": 0}),
     "no-common-words": ("No learned vectors of common words", {"common_words": 0}),
     "no-verdicts": ("No verdict on each word", {"unmatched_units": 0}),
 }
 FEW_LABELS = {
     "default": ("The default", {}),
-    "counts": ("`--unlabelled`, for the vocabulary and IDF", {"lm_steps": 0}),
-    "pretraining": ("`--unlabelled`, for pre-training as well", {}),
-    "accurate": ("`--preset accurate`", {"preset": "accurate"}),
-    "backbone": ("`--backbone`", {"backbone": BACKBONE}),
-    "student": ("`--teacher`, which is the backbone run", {"lm_steps": 0}),
+    "unlabelled": ("With `--unlabelled`", {}),
 }
 STUDIES = {"ablation": ABLATION, "few-labels": FEW_LABELS}
 
@@ -63,7 +56,7 @@ def sources_of(args: argparse.Namespace, name: str, variant: str, seed: int) -> 
     turns = np.random.default_rng(seed).permutation(of_pairs.max() + 1)[of_pairs]
     few, rest = map(pairs.take, np.split(np.argsort(turns, kind="stable"), [LABELLED]))
     texts = [*dict.fromkeys(chain(*zip(rest.text_a, rest.text_b, strict=True)))]
-    is_used = variant in ("counts", "pretraining", "student")
+    is_used = variant == "unlabelled"
     return Sources(train=few, dev=dev, unlabelled=texts[:_MOST_UNLABELLED] if is_used else None)
 
 
@@ -104,9 +97,8 @@ def measure(args: argparse.Namespace, name: str, variant: str, seed: int) -> dic
         dev = dev.take(range(_CHECKED, len(dev)))
         right = answers(Matcher.load(out), known, dev) == np.array(dev.categories)
         return {"dev": right.mean(), "cpu_seconds": cpu_seconds(out)}
-    teacher = out.with_name(f"{name}.backbone.{seed}") if variant == "student" else None
     sources = sources_of(args, name, variant, seed)
-    _, record = train(out, sources, teacher=teacher, seed=seed, **settings)
+    _, record = train(out, sources, seed=seed, **settings)
     strangers = load_corpus("wikiqa", args.data_dir, print).train.text_b
     return of_pairs(Matcher.load(out), sources.dev, strangers) | {
         "lexical": record.metrics["dev"]["lexical"][record.objective],

@@ -123,13 +123,15 @@ class Config(Retired):
     weight_decay: float = Field(0.3, ge=0, description="decoupled decay of the weight matrices")
     clip_norm: float = Field(5.0, ge=0, description="limit on the gradient's norm; 0 for none")
     dropout: _Rate = Field(0.2, description="share of units dropped in training")
-    word_dropout: _Rate = Field(0.15, description="share of whole words dropped in training")
+    word_dropout: _Rate | None = Field(
+        None, description="share of whole words dropped in training (default: by the task)"
+    )
     batch_size: int = Field(
         32, ge=1, description="pairs a step over all devices; unless given, this many on each"
     )
     by_length: bool = Field(True, description="batch pairs of similar length, to pad less")
     epochs: int | None = Field(
-        None, ge=1, description="the most passes over the data (default: by its size)"
+        None, ge=0, description="the most passes over the data (default: by its size)"
     )
     patience: int = Field(
         4, ge=0, description="stop after this many epochs without a better dev figure; 0 never"
@@ -175,6 +177,8 @@ class Config(Retired):
             raise ValueError(f"vectors are for the word encoder: add {option('encoder', 'word')}")
         if self.backbone is not None and not self.reads_overlap:
             raise ValueError("a backbone needs lexical")
+        if self.epochs == 0 and not self.lexical:
+            raise ValueError("epochs is 0, but only the default model knows anything untrained")
         if not self.ordered and any(filters % 2 for filters in self.conv_filters):
             raise ValueError("conv_filters must be even unless ordered is set")
         return self
@@ -218,6 +222,11 @@ class Config(Retired):
 
     def is_ordered(self, task: Task) -> bool:
         return task.kind in ("classes", "ranking") if self.ordered is None else self.ordered
+
+    def words_dropped(self, task: Task) -> float:
+        """A grade or a class can hang on any word, so dropping many would make labels wrong."""
+        usual = 0.15 if task.yes_no else 0.05
+        return usual if self.word_dropout is None else self.word_dropout
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(exclude_none=True))

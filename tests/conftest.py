@@ -159,6 +159,26 @@ def _one_field_scorer():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _one_scorer_for_each_run():
+    """Commands load the same few runs again and again, and a scorer takes seconds to trace."""
+    from pwim_keras.inference.loaded import Loaded
+    from pwim_keras.inference.scorer import Scorer
+    from pwim_keras.models.weights import set_arrays
+
+    of_run, made = Scorer.of_run, {}
+
+    def shared(run):
+        if (key := (Loaded(run).digest(), repr(run.record.config))) in made:
+            set_arrays(made[key].model, run.weights)  # a test may have trained it on
+        else:
+            made[key] = of_run(run)
+        return made[key]
+
+    with mock.patch.object(Scorer, "of_run", shared):
+        yield
+
+
 @pytest.fixture(scope="session")
 def fields_folder(once):
     """The model of fields, fitted to `tests.people.PEOPLE`."""

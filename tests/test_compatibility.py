@@ -37,7 +37,9 @@ def expected(folder):
     return json.loads((folder / "expected.json").read_text("utf-8"))
 
 
-@every_run
+@pytest.mark.parametrize(
+    "folder", [*STORED, *EDITIONS, KERAS.with_name("run-3")], indirect=True, ids=lambda f: f.name
+)
 def test_a_stored_run_gives_the_scores_that_it_gave(folder, expected):
     matcher = Matcher.load(folder / "run")
     predictions = matcher.predict(expected["text_a"], expected["text_b"])

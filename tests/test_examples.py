@@ -10,6 +10,7 @@ import pytest
 from pwim_keras import config
 from pwim_keras.cli import main
 from pwim_keras.data import sample
+from pwim_keras.training.supervision import tables
 from pwim_keras.tuning.space import Space
 from tests.tiny import TINY
 
@@ -35,6 +36,7 @@ def small(monkeypatch, tmp_path):
     preset, quick = config._preset, TINY.replace(epochs=1, lm_weight=0).model_dump()
     monkeypatch.setattr(config, "_preset", lambda n: quick if n == "default" else preset(n))
     monkeypatch.setattr(sample, "_TRAIN", 520)
+    monkeypatch.setattr(tables, "_FEW_TO_SPLIT", 0)  # or four models would be trained
     monkeypatch.chdir(tmp_path)
 
 

@@ -5,13 +5,14 @@ import pytest
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
-# Every cell runs as it is, on a smaller sample and for fewer epochs.
+# Every cell runs as it is, on a smaller sample and for fewer epochs, and with no folds.
 SHORTER = """
 from pwim_keras.cli.startup import start_tensorflow
 start_tensorflow(verbose=False)
 from pwim_keras.data import sample
 from pwim_keras.training import plan
-sample._TRAIN, plan._epochs = 600, lambda *_: 1
+from pwim_keras.training.supervision import tables
+sample._TRAIN, sample._TEST, plan._epochs, tables._FEW_TO_SPLIT = 600, 200, lambda *_: 1, 0
 """
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 

@@ -5,11 +5,12 @@ import os
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import numpy as np
 
 from pwim_keras.config import Config
-from pwim_keras.data.sample import sample_pairs, sample_records
+from pwim_keras.data import sample
 from pwim_keras.progress import Quiet
 from pwim_keras.training.job import Options
 from pwim_keras.training.plan import Request, plan
@@ -39,9 +40,16 @@ BARE = TINY.replace(
     encoder="word", project=False, lexical=False, conv_filters=(), lm_weight=0, epochs=2
 )
 
-_train, _test = sample_pairs()
+
+def tickets(train, test):
+    """The sample's help-desk tickets alone, which a small model can learn from few pairs."""
+    with mock.patch.multiple(sample, _TRAIN=train, _TEST=test, _TICKETS=1):
+        return sample.sample_pairs()
+
+
+_train, _test = tickets(2400, 60)
 TRAIN, DEV, TEST = _train.take(range(150)), _train.take(range(150, 210)), _test.take(range(60))
-LEFT, RIGHT, MATCHES = sample_records(150)
+LEFT, RIGHT, MATCHES = sample.sample_records(150)
 
 
 def start_pwim(*args, prefix=(), env=None, **options):

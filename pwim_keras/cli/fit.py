@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     request = request_of(args, options)
     on_sample = not ({*request.sources.given} - {"unlabelled"} or args.init or args.data_dir)
     if on_sample:
-        say("No data was given, so this trains on a synthetic sample of help-desk tickets.")
+        say("No data was given, so this trains on a synthetic sample of tickets and messages.")
         train, test = sample.sample_pairs()
         is_new = args.out is None and not (args.resume or args.overwrite)
         request = replace(
@@ -90,7 +90,8 @@ def _show_results(out: Path, by_fields: bool) -> None:
         names = system_names(record.task, systems)
         show_figures(record.task, split, {names[key]: systems[key] for key in names})
     best = record.best_epoch
-    kept = f"epoch {best}" if best else "the starting model, which no epoch beat on dev"
+    kept = f"epoch {best}" if best else "the starting model"
+    kept += ", which no epoch beat on dev" * (not best and len(record.history) > 1)
     kept = "the model of fields" if by_fields else kept
     threshold = "" if record.threshold is None else f", with threshold {record.threshold:.3f}"
     show("\n".join(["", *advice(record), f"Saved {out}: {kept}{threshold}."]))

@@ -1,5 +1,6 @@
 """Texts or records, each with a category or the id of its cluster."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,6 +17,7 @@ from pwim_keras.wording import counted, option, places
 
 # A classifier of more categories, or of smaller ones, costs more than it gives.
 _MOST_CATEGORIES, _LEAST_MEAN_SIZE = 256, 3
+_FEW_EACH = 40
 _NAMES = CATEGORY_NAMES | {"label", "group", "groupid"}
 
 
@@ -38,6 +40,15 @@ class Examples:
     def numbers(self) -> np.ndarray:
         """Each example's category, counted from 0."""
         return np.unique(np.array(self.categories, object), return_inverse=True)[1]
+
+    @property
+    def are_few(self) -> bool:
+        return len(self) < _FEW_EACH * len(set(self.categories))
+
+    def with_names(self) -> "Examples":
+        """With each category's name as one more example of it, unless that is a mere code."""
+        names = [name for name in sorted({*self.categories}) if re.search(r"[^\W\d]{3}", name)]
+        return replace(self, texts=self.texts + names, categories=self.categories + names)
 
     @property
     def classes(self) -> int:

@@ -1,11 +1,12 @@
-"""Small synthetic samples, made from templates: noisy help-desk tickets, and two shops' catalogues.
+"""Small synthetic samples, made from templates: noisy messages, people, and two shops' catalogues.
 
-Two tickets are duplicates when they report the same problem with the same product, and do not
-differ in a number or a negation.
+Two messages are duplicates when they say the same about the same thing, and do not differ in a
+number, a negation or another detail.
 """
 
 import csv
 import random
+import re
 import tomllib
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -18,25 +19,31 @@ from pwim_keras import atomic
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.errors import InputError
 
-_TRAIN, _TEST, _PRODUCTS = 2400, 400, 700
+_TRAIN, _TEST, _PRODUCTS = 9000, 1000, 700
+# The share of the pairs that are help-desk tickets. The others are everyday messages.
+_TICKETS = 0.2
 _COLUMNS = ("text_a", "text_b", "is_duplicate")
 Records = list[dict[str, str]]
 
 
 def sample_pairs() -> tuple[Pairs, Pairs]:
-    """Training and test pairs, the same every time. No ticket occurs twice."""
-    phrases, chance = _phrases(), random.Random(0)
-    seen: set[str] = set()
-    rows: list[tuple[str, str, float]] = []
-    while len(rows) < _TRAIN + _TEST:
-        *plain, label = _plain_pair(chance, phrases)
-        a, b = (_typed(chance, phrases, text) for text in plain)
-        if len(keys := {a.casefold(), b.casefold()}) == 2 and seen.isdisjoint(keys):
-            seen |= keys
-            rows.append((a, b, float(label)))
-    text_a, text_b, labels = map(list, zip(*rows, strict=True))
-    pairs = Pairs(text_a, text_b, np.array(labels), source="the synthetic sample")
-    return pairs.take(range(_TRAIN)), pairs.take(range(_TRAIN, len(pairs)))
+    """Training and test pairs, the same every time. No message occurs twice."""
+    tickets, chance, seen = _phrases(), random.Random(0), set[str]()
+    everyday = _phrases("everyday")
+
+    def pairs(count: int) -> Pairs:
+        rows: list[tuple[str, str, float]] = []
+        while len(rows) < count:
+            own = tickets if len(rows) < _TICKETS * count else everyday
+            *plain, label = (_ticket_pair if own is tickets else _everyday_pair)(chance, own)
+            a, b = (_typed(chance, own, text) for text in plain)
+            if len(keys := {a.casefold(), b.casefold()}) == 2 and seen.isdisjoint(keys):
+                seen.update(keys)
+                rows.append((a, b, float(label)))
+        text_a, text_b, labels = map(list, zip(*rows, strict=True))
+        return Pairs(text_a, text_b, np.array(labels), source="the synthetic sample")
+
+    return pairs(_TRAIN), pairs(_TEST)
 
 
 def sample_records(products: int = _PRODUCTS) -> tuple[Records, Records, Records]:
@@ -149,11 +156,61 @@ def _write(path: Path, rows: Sequence[dict[str, Any]]) -> Path:
     return path
 
 
-def _phrases() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+def _phrases(name: str = "sample") -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def _plain_pair(chance: random.Random, phrases: dict[str, Any]) -> tuple[str, str, bool]:
+def _everyday_pair(chance: random.Random, phrases: dict[str, Any]) -> tuple[str, str, bool]:
+    def subject(topic: dict[str, Any]) -> list[list[str]]:
+        """Some things are made up, so that a model learns to compare words that it never saw."""
+        thing = _pick(chance, topic["things"])
+        made_up = [f"the {_made_up(chance)}"]
+        return [_pick(chance, topic["problems"]), thing if chance.random() < 0.7 else made_up]
+
+    def changed(text: str, kind: str, share: float = 1.0) -> str:
+        """With one of the swaps that fit it, either way round."""
+        swaps = phrases[kind] if chance.random() < share else []
+        both = (each for swap in swaps for each in (swap, swap[::-1]) if each[0] in text)
+        found = [re.sub(rf"\b{old}(?![\w'])", new, text, count=1) for old, new in both]
+        return _pick(chance, [each for each in found if each != text] or [text])
+
+    topic, twist = _pick(chance, phrases["topics"]), chance.random()
+    first = subject(topic)
+    a, b, is_same = _ticket(chance, *first), _ticket(chance, *first), True
+    if twist < 0.09:
+        b = changed(a, "opposed")
+        is_same = a == b
+    elif twist < 0.16:
+        b = changed(changed(a, "contractions"), "alike")
+    elif twist < 0.38:
+        details = _pick(chance, [*phrases["details"], [f"at {_made_up(chance)}" for _ in "abc"]])
+        one, two = _pick(chance, details), _pick(chance, details)
+        if is_same := twist < 0.27 or one == two:
+            a, b = f"{a} {one}", _pick(chance, [f"{b} {one}", f"{one} {b}"])
+        else:
+            a, b = f"{a} {one}", f"{a} {two}"
+    elif twist > 0.72:
+        other = subject(topic if twist < 0.88 else _pick(chance, phrases["topics"]))
+        second = [first[0], other[1]] if twist < 0.78 else [other[0], first[1]]
+        second = other if twist > 0.86 else second
+        b, is_same = _ticket(chance, *second), first == second
+
+    def reworded(text: str) -> str:
+        words = changed(changed(text, "alike", 0.5), "contractions", 0.35).split()
+        for _ in range(
+            _pick(chance, [0, 0, 0, 1, 1, 2]) if is_same else int(chance.random() < 0.2)
+        ):
+            words.insert(_pick(chance, range(len(words) + 1)), _pick(chance, phrases["fillers"]))
+        return " ".join(words)
+
+    return reworded(a), reworded(b), is_same
+
+
+def _made_up(chance: random.Random) -> str:
+    return "".join(_pick(chance, letters) for letters in ["bcdfglmnprstvw", "aeiou"] * 3)
+
+
+def _ticket_pair(chance: random.Random, phrases: dict[str, Any]) -> tuple[str, str, bool]:
     problems, products = list(phrases["problems"].values()), phrases["products"]
     first, twist = (_pick(chance, problems), _pick(chance, products)), chance.random()
     a = _ticket(chance, *first)

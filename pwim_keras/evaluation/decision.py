@@ -10,7 +10,7 @@ from pwim_keras.data.task import Task
 from pwim_keras.evaluation.metrics import best_of_groups, precision_recall_f1
 from pwim_keras.evaluation.predictions import Predictions
 
-_ABSENT = 0.2
+_LOST = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,21 +64,12 @@ def choose_threshold(labels: np.ndarray, scores: np.ndarray, precision: float | 
 def abstaining_threshold(dev: Pairs, scores: np.ndarray) -> float:
     """The score below which a query's best candidate is better answered by "none of these".
 
-    A query's best wrong candidate shows what it would get if its category were missing. The
-    threshold gives the most right answers if that is so for a fifth of the queries.
+    It is the highest that turns away the right answer of no more than 3% of the queries.
     """
     assert dev.groups is not None
     best = best_of_groups(dev.labels, scores, dev.groups)
-    without = best_of_groups(dev.labels, np.where(dev.labels > 0, 0, scores), dev.groups)
-    right, absent = (
-        np.sort(scores[best][dev.labels[best] > 0]),
-        np.sort((scores * (1 - dev.labels))[without]),
-    )
-    options = np.r_[0, right]
-    gain = _ABSENT * np.searchsorted(absent, options) - (1 - _ABSENT) * np.searchsorted(
-        right, options
-    )
-    return float(options[gain.argmax()])
+    right = np.sort(scores[best][dev.labels[best] > 0])
+    return float(right[min(int(_LOST * len(best)), len(right) - 1)]) if len(right) else 0.0
 
 
 def _calibrate(logits: np.ndarray, targets: np.ndarray) -> Decision:

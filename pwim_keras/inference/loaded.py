@@ -74,6 +74,14 @@ class Loaded:
     def predict(self, texts: tuple[Sequence[str], Sequence[str]]) -> Predictions:
         return self.decision.apply(self.record.task, *self.scorer.logits(*texts))
 
+    def predict_once(self, texts: tuple[Sequence[str], Sequence[str]]) -> Predictions:
+        """`predict`, for a few pairs that no other call will follow."""
+        scorer = self.scorer
+        from pwim_keras.inference.runtime import untraced
+
+        with untraced():
+            return self.decision.apply(self.record.task, *scorer.logits(*texts))
+
     def predict_rows(
         self, block: tuple[list[str], np.ndarray, dict[str, np.ndarray]]
     ) -> Predictions:

@@ -37,3 +37,14 @@ def exactly() -> Iterator[None]:
         yield
     finally:
         settings.enable_tensor_float_32_execution(before)
+
+
+@contextmanager
+def untraced() -> Iterator[None]:
+    """For a process that makes one small call: tracing takes longer than running without it."""
+    before = tf.config.functions_run_eagerly()
+    tf.config.run_functions_eagerly(True)
+    try:
+        yield
+    finally:
+        tf.config.run_functions_eagerly(before)

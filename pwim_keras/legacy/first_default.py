@@ -1,5 +1,7 @@
 """The first release's default comparer: the paper's cube with lexical channels."""
 
+from typing import Any
+
 import keras
 from keras import ops
 
@@ -16,7 +18,7 @@ from pwim_keras.models.inputs import Inputs
 from pwim_keras.runs.vocabulary import Vocabulary
 
 # Its own inputs, for each word.
-WIDTHS = {"spelling": 512, "idf_and_digit": 2}
+WIDTHS: dict[str, Any] = {"spelling": 512, "idf_and_digit": 2}
 
 
 def paths(task: Task) -> list[keras.layers.Dense]:

@@ -37,7 +37,7 @@ def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
     known = {}
     for side, own in zip("ab", rows, strict=True):
         known[f"vectors_{side}"] = taken = ops.take(disguised, own, axis=0)
-        dropped = keras.layers.Dropout(config.word_dropout, (None, None, 1))(taken)
+        dropped = keras.layers.Dropout(config.words_dropped(task), (None, None, 1))(taken)
         known[f"states_{side}"] = read(inputs.feed(read, side, vectors=dropped))
     plain = (ops.take(vectors, own, axis=0) for own in rows)
     predicted = paper.language_model(config, vocabulary, inputs, *plain)

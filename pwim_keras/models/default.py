@@ -32,7 +32,8 @@ def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
     width, pretrained = encode.output.shape[-1], backbone.layer(config, vocabulary)
     read = contexts(config, vocabulary, width, pretrained)
     compare = comparer(config, vocabulary, task, width, read.output.shape[-1])
-    drop_a, drop_b = (keras.layers.Dropout(config.word_dropout, (None, None, 1)) for _ in "ab")
+    share = config.words_dropped(task)
+    drop_a, drop_b = (keras.layers.Dropout(share, (None, None, 1)) for _ in "ab")
 
     inputs = Inputs(vocabulary)
     vectors_a, vectors_b = paper.embedded(encode, inputs)  # (batch, m, width), (batch, n, width)

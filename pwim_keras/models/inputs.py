@@ -17,7 +17,7 @@ class Inputs:
         widths: Further inputs, by the length of the vector that each has for a word.
     """
 
-    def __init__(self, vocabulary: Vocabulary, of_words: bool = False, **widths: Any) -> None:
+    def __init__(self, vocabulary: Vocabulary, of_words: bool = False, **widths: int) -> None:
         sizes, self._of_words = overlap.sizes(len(vocabulary.fields)), of_words
         self._made: dict[str, KerasTensor] = {}
         self._shapes: dict[str, tuple[tuple, str]] = {

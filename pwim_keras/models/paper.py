@@ -25,7 +25,8 @@ def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
     encode = words(config, vocabulary)
     read = contexts(config, vocabulary, encode.output.shape[-1])
     compare = comparer(config, vocabulary, task)
-    drop_a, drop_b = (keras.layers.Dropout(config.word_dropout, (None, None, 1)) for _ in "ab")
+    share = config.words_dropped(task)
+    drop_a, drop_b = (keras.layers.Dropout(share, (None, None, 1)) for _ in "ab")
 
     inputs = Inputs(vocabulary)
     vectors_a, vectors_b = embedded(encode, inputs)  # (batch, m, width) and (batch, n, width)

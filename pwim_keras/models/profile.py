@@ -17,8 +17,10 @@ _AT_ONCE = 128
 def fit_profile(
     graph: keras.Model, preprocessor: Preprocessor, examples: Examples
 ) -> dict[str, np.ndarray]:
-    from pwim_keras.evaluation.classifier import fit_classifier
+    from pwim_keras.evaluation.classifier import fit_by_meaning, fit_classifier
 
+    by_meaning = preprocessor.settings.backbone is not None and examples.are_few
+    examples = examples.with_names() if by_meaning else examples
     counts, meanings = _described(graph, preprocessor, examples)
     # Unseen terms count in a text's length, so a text that is mostly new gets no sure category.
     weights = idf(np.bincount(counts.indices, minlength=TERMS), len(examples))
@@ -26,7 +28,8 @@ def fit_profile(
     # As the layer scales them: each occurrence of a term counts apart.
     lengths = np.sqrt(counts @ weights**2 + 1e-6)
     features = sparse.hstack([sparse.diags(1 / lengths) @ counts @ sparse.diags(weights), meanings])
-    kernel, bias = fit_classifier(features.tocsr(), examples.numbers)
+    fit = fit_by_meaning if by_meaning else fit_classifier
+    kernel, bias = fit(features.tocsr(), examples.numbers)
     fitted = {"profile/idf": weights, "profile/kernel": kernel[:TERMS], "profile/bias": bias}
     return fitted | ({"profile/meaning_kernel": kernel[TERMS:]} if meanings.size else {})
 
@@ -46,10 +49,12 @@ def _described(
         backbone = graph.get_layer("contexts").get_layer("backbone")
         return terms, meaning(backbone(inputs["pieces"], inputs["piece_words"], inputs["tokens"]))
 
-    counts, meanings, texts = [], [], preprocessor.tokenizer.to_tensor(examples.texts)
+    order = np.argsort(list(map(len, examples.texts)), kind="stable")  # so as to pad less
+    counts, meanings, texts = [], [], preprocessor.tokenizer.to_tensor(examples.take(order).texts)
     for start in range(0, len(examples), _AT_ONCE):
         ids, own = map(np.asarray, describe(texts[start : start + _AT_ONCE]))
         cells = np.nonzero(ids)[0].astype(np.int32), ids[ids > 0]
         counts.append(sparse.csr_matrix((np.ones(len(cells[0])), cells), (len(ids), TERMS)))
         meanings.append(own)
-    return sparse.vstack(counts, "csr"), np.concatenate(meanings)
+    back = np.argsort(order)
+    return sparse.vstack(counts, "csr")[back], np.concatenate(meanings)[back]

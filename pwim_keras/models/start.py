@@ -20,6 +20,9 @@ _LOOSENESS = 0.05
 # The share of the regression's weights that is kept. It ranks pairs alike, but with all of them the
 # easy pairs would have no error left for the network to learn from.
 _BOLDNESS = 0.15
+# With few examples and a backbone, the nearest example in meaning adds more to the classifier than
+# any lexical evidence does. This weighs its cosine.
+_NEARNESS = 20.0
 
 
 def set_first_weights(
@@ -42,7 +45,11 @@ def set_first_weights(
         layer = graph.get_layer("contexts").get_layer("backbone")
         layer.transformer.set_weights(survey.backbone_weights)
     fitted = fit_profile(graph, preprocessor, survey.examples) if survey.examples else {}
-    if preprocessor.settings.lexical:
+    if survey.backbone_weights and survey.examples and survey.examples.are_few:
+        path = np.zeros(weights["lexical_path/kernel"].shape)
+        path[-1, 1], centre = _NEARNESS, np.full(len(path), 0.7)  # the last is the gists' cosine
+        fitted |= {"lexical_path/kernel": path, "centre/mean": centre * (path[:, 1] > 0)}
+    elif preprocessor.settings.lexical:
         fitted |= _linear_path(graph, preprocessor, train, survey.cut > 0)
     for name, array in fitted.items():
         weights[name].assign(array)

@@ -65,7 +65,8 @@ class Learner:
             variable.assign(array)
 
     def _step(self, batches: Any) -> dict[str, tf.Tensor]:
-        model, optimizer = self.model, self.model.optimizer
+        model: Any = self.model
+        optimizer = model.optimizer
         rate = tf.identity(getattr(optimizer, "inner_optimizer", optimizer).learning_rate)
         model.reset_metrics()
         on_replica = tf.autograph.experimental.do_not_convert(model.train_step)

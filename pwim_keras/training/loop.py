@@ -106,6 +106,8 @@ class Loop:
         job, place, cluster, per_epoch = self.job, self.place, self.cluster, self.batches.per_epoch
         if cluster.is_chief and (job.config.lexical or job.base) and not place.history:
             self._end_epoch(0, stop)  # this model knows something before its first step
+        if not job.epochs:
+            return True
         stream = self.batches.distribute(
             cluster.strategy, self.scorer.model, place.step, job.epochs, self.survey.cut > 0
         )

@@ -103,7 +103,9 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
         raise InputError(
             f"fine-tuning keeps a run's vocabulary, so {option('unlabelled')} cannot help it."
         )
-    config = config.replace(epochs=config.epochs or _epochs(config, data))
+    config = config.replace(
+        epochs=_epochs(config, data) if config.epochs is None else config.epochs
+    )
     job = Job(config, data, out, options, base, fingerprints)
     if is_run and is_chief():
         folder.check_folder(job)
@@ -137,11 +139,13 @@ def _epochs(config: Config, data: Data) -> int:
     """Small data needs more passes but fewer steps: 12 passes of 2,000 pairs, 3 of 40,000.
 
     A backbone starts further on, and its steps cost ten times as much. A model that starts as a
-    classifier of its examples gains little after three passes.
+    classifier of its examples gains little after three passes, and with a backbone nothing at all.
     """
     scale, least = (550, 2) if config.backbone is None else (180, 1)
-    most = 3 if data.examples and data.examples.classes and config.reads_overlap else 20
-    return int(np.clip(round(scale / len(data.train) ** 0.5), least, most))
+    most = 20
+    if data.examples and data.examples.classes and config.reads_overlap:
+        most = 3 if config.backbone is None else 0
+    return min(max(round(scale / len(data.train) ** 0.5), least), most)
 
 
 def _with_texts(data: Data, unlabelled: Sequence[str]) -> Data:

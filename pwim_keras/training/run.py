@@ -102,10 +102,12 @@ def _prepare(job: Job, cluster: Cluster, record: runs.Record, progress: Progress
             f"{job.config.vectors} has vectors for {len(survey.vectors.known):,} of "
             f"{len(survey.vocabulary.words):,} training words."
         )
+    size = runs.scoring_parameters(named_weights(loop.learner.model))
     progress.note(
-        f"Training a model of {runs.scoring_parameters(named_weights(loop.learner.model)):,} "
-        f"parameters on {len(data.train):,} pairs for up to {job.epochs} epochs, on "
-        f"{cluster.description}."
+        f"Training a model of {size:,} parameters on {len(data.train):,} pairs for up to "
+        f"{job.epochs} epochs, on {cluster.description}."
+        if job.epochs
+        else f"Fitting the start of a model of {size:,} parameters, with no epochs."
     )
     loop.restore()
     return loop

@@ -5,7 +5,12 @@ from numpy.testing import assert_allclose
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.baselines import LexicalBaseline, constant_predictions
-from pwim_keras.evaluation.decision import Decision, choose_threshold, fit_decision
+from pwim_keras.evaluation.decision import (
+    Decision,
+    abstaining_threshold,
+    choose_threshold,
+    fit_decision,
+)
 from pwim_keras.evaluation.metrics import measure
 from pwim_keras.evaluation.regression import fit_regression
 
@@ -70,3 +75,11 @@ def test_trees_are_the_baseline_where_no_line_divides_the_pairs():
     pairs = Pairs(["a b c d e f g h"] * 900, others, shared % 2 * 1.0)
     baseline = LexicalBaseline([(pairs, pairs)])
     assert (baseline.kind, measure(pairs, baseline.on_dev)["f1"]) == ("trees", 1)
+
+
+def test_abstaining_costs_the_right_answers_of_three_queries_in_a_hundred():
+    random, groups = np.random.default_rng(0), np.repeat(np.arange(200), 5)
+    labels, scores = random.random(1000) < 0.6, random.random(1000)
+    dev = Pairs([""] * 1000, [""] * 1000, labels.astype(float), groups=list(map(str, groups)))
+    best = scores.reshape(200, 5).argmax(axis=1) + 5 * np.arange(200)
+    assert sum(labels[best] & (scores[best] < abstaining_threshold(dev, scores))) == 6

@@ -11,10 +11,8 @@ from numpy.testing import assert_allclose
 
 import pwim_keras
 from pwim_keras import InputError, runs
-from pwim_keras.data.examples import Examples
 from pwim_keras.data.records import Field
 from pwim_keras.models import backbone
-from pwim_keras.models.start import set_first_weights
 from pwim_keras.models.survey import survey_text
 from pwim_keras.models.weights import get_arrays
 from pwim_keras.runs.vocabulary import Backbone
@@ -58,7 +56,7 @@ def test_the_ids_are_those_of_the_models_own_tokenizer_in_any_script(name, prefi
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
 
-    own = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    own = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json")).compile()
     known = Backbone({}, *backbone.tokenizer_of(name))
     vocabulary = replace(survey_text(TINY, TRAIN).vocabulary, backbone=known)
     encoded = Preprocessor(TINY.replace(max_tokens=96), vocabulary).encode(tf.constant(SCRIPTS))
@@ -105,20 +103,16 @@ def test_it_knows_synonyms():
     assert np.argmax(b @ tf.transpose(a), axis=1).tolist() == [1, 2, 4]
 
 
-def test_a_category_is_known_by_meaning_where_no_word_is_shared():
+def test_a_category_is_known_by_meaning_where_no_word_is_shared_and_no_step_is_taken(tmp_path):
     texts = "dog barks, cat purrs, hamster, truck stalls, van, sedan, soup boils, bread, pizza"
-    examples = Examples(texts.split(", "), [*["animal"] * 3, *["car"] * 3, *["food"] * 3])
-    config, pairs = TINY.replace(backbone=NAME), TRAIN.take(range(20))
-    survey = survey_text(config, pairs, examples=examples)
-    model = pwim_keras.PWIM(config, survey.vocabulary, pairs.task)
-    set_first_weights(model.graph, model.preprocessor, survey, pairs)
-    asked = tf.constant(["puppy", "kitten", "jeep", "minibus", "lasagne", "noodles"])
-    inputs, contexts = model.preprocessor(asked, asked), model.get_layer("contexts")
-    words = contexts.get_layer("backbone")(
-        *(inputs[f"{name}_a"] for name in ("pieces", "piece_words", "tokens"))
-    )
-    profiles = contexts.get_layer("profile")(inputs["terms_a"], words)
-    assert np.argmax(profiles, axis=1).tolist() == [0, 0, 1, 1, 2, 2]
+    known = {"text": texts.split(", "), "category": [*["animal"] * 3, *["car"] * 3, *["food"] * 3]}
+    asked = ["puppy", "kitten", "jeep", "minibus", "lasagne", "noodles"]
+    dev = {"text": ["dog", "a truck", "soup"], "category": ["animal", "car", "food"]}
+    settings = {"config": TINY.replace(epochs=None, lm_weight=0), "tensorboard": False}
+    matcher = pwim_keras.train(examples=known, dev=dev, out=tmp_path, backbone=NAME, **settings)
+    assert [entry["epoch"] for entry in runs.read_record(tmp_path).history] == [0]
+    scores = matcher.score(np.repeat(asked, 9).tolist(), known["text"] * len(asked))
+    assert (scores.reshape(-1, 9).argmax(axis=1) // 3).tolist() == [0, 0, 1, 1, 2, 2]
 
 
 def test_a_run_from_a_folder_is_fine_tuned_self_contained_and_exported(tmp_path):

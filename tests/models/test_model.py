@@ -72,7 +72,7 @@ np.savez(sys.argv[1] + ".npz", before=before, losses=losses)
     ("backend", "settings"),
     [
         ("tensorflow", {"lexical": False, "encoder": "c2w"}),
-        ("tensorflow", {}),
+        ("tensorflow", {"lm_weight": 0}),
         ("jax", {"lexical": False}),
     ],
     ids=["paper under XLA", "default under XLA", "paper under JAX"],

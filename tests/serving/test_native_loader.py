@@ -16,4 +16,6 @@ def test_on_macos_it_opens_the_libraries_that_those_wheels_have(monkeypatch):
         runpy.run_path(native_loader.__file__)["_Runtime"]()
     opened = [Path(call.args[0]).name for call in library.call_args_list]
     assert opened == ["libtensorflow_framework.2.dylib", "libtensorflow_cc.2.dylib"]
-    assert library.return_value.TF_LoadLibrary.call_args.args[0].endswith(b"/_normalize_ops.dylib")
+    of_text = [call.args[0] for call in library.return_value.TF_LoadLibrary.call_args_list]
+    assert of_text[0].endswith(b"/_normalize_ops.dylib")
+    assert all(path.endswith(b".dylib") for path in of_text)

@@ -127,7 +127,7 @@ def test_a_run_on_categories_routes_new_texts_and_takes_a_new_category(
 
 @pytest.mark.slow
 def test_a_cross_validated_run_takes_its_figures_from_its_folds_and_removes_them(tmp_path):
-    config = TINY.replace(encoder="word", conv_filters=(), lm_weight=0, epochs=1)
+    config = BARE.replace(lexical=True, epochs=1)
     matcher = pwim_keras.train(TRAIN, out=tmp_path, config=config, tensorboard=False)
     assert matcher.metrics["dev"]["model"]["pairs"] == len(TRAIN)
     assert matcher.metrics["dev"]["model"]["max_f1"] < matcher.evaluate(TRAIN)["max_f1"]

@@ -11,7 +11,7 @@ from pwim_keras.progress import Progress
 from pwim_keras.text.concealing import keys_of
 from pwim_keras.training.plan import Request, plan
 from pwim_keras.training.sources import Sources
-from tests.tiny import BARE, DEV, TEST, TRAIN
+from tests.tiny import BARE, DEV, TEST, TRAIN, tickets
 
 QUICK = {"config": BARE.replace(lexical=True, epochs=1), "tensorboard": False}
 
@@ -99,7 +99,7 @@ def test_fine_tuning_on_dev_pairs_that_the_base_trained_on_is_warned_of(run_fold
 
 @pytest.mark.slow
 def test_training_beats_the_starting_regression_and_learns_numbers_and_negations(tmp_path):
-    train, test = pwim_keras.sample_pairs()
+    train, test = tickets(2400, 400)
     matcher = pwim_keras.train(train, test, out=tmp_path, epochs=6, tensorboard=False)
     start, *_ = runs.read_record(tmp_path).history
     trained = matcher.metrics["dev"]["model"]
