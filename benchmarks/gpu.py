@@ -22,11 +22,11 @@ from pwim_keras import runs
 from pwim_keras.data.sample import write_samples
 
 PRESETS = ("default", "paper-lm-c2w-unigram")
-# Dropout and the contrastive loss draw on each replica's own pairs, so they are off. Adam and
+# Dropout, disguise and contrast draw on each replica's own pairs, so they are off. Adam and
 # RMSprop would hide a wrongly scaled gradient. A length that is no multiple of 8 shows whether a
 # GPU's padding reaches the export.
-_SETTINGS = """--batch-size 32 --epochs 2 --dropout 0 --word-dropout 0 --contrast 0 --optimizer sgd
---learning-rate 0.05 --max-tokens 30"""
+_SETTINGS = """--batch-size 32 --epochs 2 --dropout 0 --word-dropout 0 --word-disguise 0
+--contrast 0 --optimizer sgd --learning-rate 0.05 --max-tokens 30"""
 _TRAINED, _DEV = 320, 100
 # A GPU adds up in its own order, and training compounds that.
 _ALLOWED = {"against_cpu": 1e-4, "against_one_device": 1e-3}

@@ -32,6 +32,8 @@ LABELLED, _MOST_UNLABELLED, _CHECKED = 1000, 10_000, 500
 # By name: what to call it, and its settings.
 ABLATION = {
     "default": ("The default", {}),
+    "no-conv-net": ("No ConvNet", {"conv_filters": ()}),
+    "no-disguise": ("No disguise of rare words", {"word_disguise": 0}),
     "no-contrast": ("No contrastive loss", {"contrast": 0}),
     "no-anchors": ("No anchors or typos", {"anchors": 0, "noise": 0}),
     "no-common-words": ("No learned vectors of common words", {"common_words": 0}),

@@ -85,9 +85,9 @@ class Config(Retired):
         32, description="features of how each word is matched, with lexical"
     )
     conv_filters: tuple[_Size, ...] = Field(
-        (16, 16), description="maps of each block of the paper's ConvNet, without lexical"
+        (16, 16), description="maps of each ConvNet block; none leaves the ConvNet out"
     )
-    mean_pool: bool = Field(True, description="pool its last maps by mean as well as by max")
+    mean_pool: bool = Field(True, description="pool the last maps by mean as well as by max")
     dense_units: _Size = Field(48, description="width of the dense layer before the output")
     ordered: bool | None = Field(
         None, description="the order of the two texts matters (default: for classes and ranking)"
@@ -125,6 +125,9 @@ class Config(Retired):
     dropout: _Rate = Field(0.2, description="share of units dropped in training")
     word_dropout: _Rate | None = Field(
         None, description="share of whole words dropped in training (default: by the task)"
+    )
+    word_disguise: _Rate | None = Field(
+        None, description="share of rare words made random in training (default: by the task)"
     )
     batch_size: int = Field(
         32, ge=1, description="pairs a step over all devices; unless given, this many on each"
@@ -227,6 +230,10 @@ class Config(Retired):
         """A grade or a class can hang on any word, so dropping many would make labels wrong."""
         usual = 0.15 if task.yes_no else 0.05
         return usual if self.word_dropout is None else self.word_dropout
+
+    def words_disguised(self, task: Task) -> float:
+        """Likewise. Only the default model disguises words."""
+        return 0.2 * task.yes_no if self.word_disguise is None else self.word_disguise
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(exclude_none=True))

@@ -13,20 +13,17 @@ class Retired(BaseModel):
     split_hashtags: bool = Field(True, description="the default model splits a new hashtag")
     read_records: bool = Field(True, description="a wide file of pairs is read as records")
     first_default: bool = Field(False, description="lexical means the first release's additions")
-    cube: bool = Field(False, description="the default model has a ConvNet")
     members: int = Field(1, ge=1, le=16, description="models trained side by side and averaged")
-    word_disguise: float = Field(0.0, ge=0, lt=1, description="share of rare words made random")
     lm_steps: int = Field(0, ge=0, description="of pre-training; a stored search may vary it")
 
 
-_THIRD = {"cube": True}
-_SECOND = _THIRD | {"split_hashtags": False}
-_EDITIONS = {
+_SECOND = {"split_hashtags": False}
+_EDITIONS: dict[int, dict[str, bool]] = {
     1: _SECOND | {"respell": False, "read_records": False, "first_default": True},
     2: _SECOND,
-    3: _THIRD,
+    3: {},
 }
-# The first edition did not name itself. Its files have all of these.
+# The first edition did not name itself. Its files have all of these, and no encoder_settings.
 _OF_THE_FIRST = """
 max_tokens ngram overlap max_ngrams encoder char_dim cnn_filters c2w_units word_dim project
 common_words pretrained update_vectors context_units scale_cube lexical unmatched_units
@@ -38,7 +35,7 @@ word_disguise batch_size patience mixed_precision seed dev_share"""
 def explicit(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Stored settings, with what their edition stood for in its place."""
     settings = dict(stored)
-    is_first = settings.keys() >= {*_OF_THE_FIRST.split()} and "cube" not in settings
+    is_first = settings.keys() >= {*_OF_THE_FIRST.split()} and "encoder_settings" not in settings
     edition = settings.get("edition", 1 if is_first else None)
     if not isinstance(edition, int) or edition not in _EDITIONS:
         return settings

@@ -55,7 +55,6 @@ def test_a_stored_configuration_keeps_every_setting(folder):
     config, stored = Config.load(file=file), tomllib.loads(file.read_text("utf-8"))
     edition = stored.pop("edition", 1)
     assert stored.items() <= json.loads(json.dumps(dict(config))).items()
-    assert config.cube
     assert config.first_default == (edition == 1) == (not config.respell)
     assert config.split_hashtags == (edition == 3)
     file.write_text(config.to_toml())

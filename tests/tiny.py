@@ -35,6 +35,8 @@ TINY = Config(
     epochs=3,
     patience=0,
 )
+# With nothing drawn at random in a step.
+STEADY = TINY.replace(dropout=0, word_dropout=0, word_disguise=0)
 # The least that trains, for tests that are not about the model.
 BARE = TINY.replace(
     encoder="word", project=False, lexical=False, conv_filters=(), lm_weight=0, epochs=2

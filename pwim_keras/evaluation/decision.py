@@ -10,8 +10,6 @@ from pwim_keras.data.task import Task
 from pwim_keras.evaluation.metrics import best_of_groups, precision_recall_f1
 from pwim_keras.evaluation.predictions import Predictions
 
-_LOST = 0.03
-
 
 @dataclass(frozen=True, eq=False)
 class Decision:
@@ -61,15 +59,15 @@ def choose_threshold(labels: np.ndarray, scores: np.ndarray, precision: float | 
     return float(halfway if halfway > below else thresholds[best])
 
 
-def abstaining_threshold(dev: Pairs, scores: np.ndarray) -> float:
+def abstaining_threshold(dev: Pairs, scores: np.ndarray, lost: float) -> float:
     """The score below which a query's best candidate is better answered by "none of these".
 
-    It is the highest that turns away the right answer of no more than 3% of the queries.
+    It is the highest that turns away the right answer of no more than a share `lost` of them.
     """
     assert dev.groups is not None
     best = best_of_groups(dev.labels, scores, dev.groups)
     right = np.sort(scores[best][dev.labels[best] > 0])
-    return float(right[min(int(_LOST * len(best)), len(right) - 1)]) if len(right) else 0.0
+    return float(right[min(int(lost * len(best)), len(right) - 1)]) if len(right) else 0.0
 
 
 def _calibrate(logits: np.ndarray, targets: np.ndarray) -> Decision:

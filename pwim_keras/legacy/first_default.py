@@ -13,7 +13,6 @@ from pwim_keras.legacy.first_layers.lexical_match import LexicalMatch
 from pwim_keras.legacy.first_layers.soft_coverage import SoftCoverage
 from pwim_keras.legacy.first_layers.unmatched_words import UnmatchedWords
 from pwim_keras.legacy.first_layers.word_channels import WordChannels
-from pwim_keras.legacy.second_default import silent_head
 from pwim_keras.models.inputs import Inputs
 from pwim_keras.runs.vocabulary import Vocabulary
 
@@ -59,7 +58,11 @@ def comparer(
         features.append(unmatched(matches, *vectors, *counted, *real))
 
     pooled = keras.layers.Dropout(config.dropout)(ops.concatenate(features, axis=-1))
-    logits = silent_head(config, task, ops.concatenate([pooled, coverage, soft], axis=-1))
+    hidden = keras.layers.Dense(config.dense_units, "relu", name="hidden")
+    output = keras.layers.Dense(
+        task.outputs, kernel_initializer="zeros", dtype="float32", name="output"
+    )
+    logits = output(hidden(ops.concatenate([pooled, coverage, soft], axis=-1)))
     logits += lexical_path(coverage) + soft_path(soft)
     outputs = {"logits": logits, "raw_logits": logits, "aligned": aligned, "cosine": cosine}
     return inputs.model(outputs | {"coverage": coverage}, "comparer")

@@ -8,8 +8,8 @@ from keras import ops
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
 from pwim_keras.layers.extensions.distinct_words import DistinctWords
-from pwim_keras.legacy import ensemble, first_default, second_default
-from pwim_keras.legacy.word_disguise import WordDisguise
+from pwim_keras.layers.extensions.word_disguise import WordDisguise
+from pwim_keras.legacy import ensemble, first_default
 from pwim_keras.models import backbone, default, paper
 from pwim_keras.models.inputs import Inputs
 from pwim_keras.runs.vocabulary import Vocabulary
@@ -17,8 +17,7 @@ from pwim_keras.text.overlap import IDF
 
 
 def is_needed(config: Config) -> bool:
-    is_earlier = config.first_default or config.cube or config.word_disguise > 0
-    return config.members > 1 or (config.lexical and is_earlier)
+    return config.members > 1 or (config.lexical and config.first_default)
 
 
 def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
@@ -33,7 +32,9 @@ def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
     table, rows = DistinctWords(name="distinct_words")(inputs.both("tokens"), columns)
     vectors = disguised = encode({name: table[name] for name in encode.input})
     if config.lexical:
-        disguised = WordDisguise(config.word_disguise)(vectors, table["idf"], table["tokens"])
+        disguised = WordDisguise(config.words_disguised(task))(
+            vectors, table["idf"], table["tokens"]
+        )
     known = {}
     for side, own in zip("ab", rows, strict=True):
         known[f"vectors_{side}"] = taken = ops.take(disguised, own, axis=0)
@@ -52,8 +53,7 @@ def _members(config: Config, vocabulary: Vocabulary, task: Task) -> list[ensembl
         width = encode.output.shape[-1]
         if config.reads_overlap:
             read = default.contexts(config, own, width, pretrained)
-            comparer = second_default.comparer if config.cube else default.comparer
-            compare = comparer(config, own, task, width, read.output.shape[-1])
+            compare = default.comparer(config, own, task, width, read.output.shape[-1])
         elif config.lexical:
             read = paper.contexts(config, own, width)
             compare = first_default.comparer(config, own, task, width, paths)

@@ -1,7 +1,7 @@
 """The default model: the paper's first stages, made lean, beside evidence that needs no training.
 
-    n-grams -> words -> contexts -> alignment -> verdicts -> hidden --+--> logits
-    shared words, letters and numbers ------> summary -> linear path -'
+    n-grams -> words -> contexts -> alignment -> ConvNet, verdicts -> hidden --+--> logits
+    shared words, letters and numbers ---------------> summary -> linear path -'
 
 `graph` is the whole. It calls the paper's `words`, and the two parts that follow it here.
 """
@@ -16,7 +16,10 @@ from pwim_keras.layers.extensions.agreement import Agreement
 from pwim_keras.layers.extensions.category_profile import CategoryProfile
 from pwim_keras.layers.extensions.centre import Centre
 from pwim_keras.layers.extensions.copy_ceiling import CopyCeiling
+from pwim_keras.layers.extensions.distinct_words import DistinctWords
 from pwim_keras.layers.extensions.soft_alignment import SoftAlignment, unit
+from pwim_keras.layers.extensions.soft_cube import SoftCube
+from pwim_keras.layers.extensions.word_disguise import WordDisguise
 from pwim_keras.layers.extensions.word_verdicts import WordVerdicts
 from pwim_keras.layers.sides import join_sides
 from pwim_keras.models import backbone, paper
@@ -32,11 +35,16 @@ def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
     width, pretrained = encode.output.shape[-1], backbone.layer(config, vocabulary)
     read = contexts(config, vocabulary, width, pretrained)
     compare = comparer(config, vocabulary, task, width, read.output.shape[-1])
-    share = config.words_dropped(task)
+    disguise, share = WordDisguise(config.words_disguised(task)), config.words_dropped(task)
     drop_a, drop_b = (keras.layers.Dropout(share, (None, None, 1)) for _ in "ab")
 
     inputs = Inputs(vocabulary)
-    vectors_a, vectors_b = paper.embedded(encode, inputs)  # (batch, m, width), (batch, n, width)
+    columns = {name: inputs.both(name) for name in ("tokens", *encode.input)}
+    columns["idf"] = [side[..., IDF] for side in inputs.both("evidence")]
+    table, rows = DistinctWords(name="distinct_words")(inputs.both("tokens"), columns)
+    plain = encode({name: table[name] for name in encode.input})  # (words, width)
+    vectors = disguise(plain, table["idf"], table["tokens"])
+    vectors_a, vectors_b = (ops.take(vectors, side, axis=0) for side in rows)  # (batch, m, width)
     states_a = read(inputs.feed(read, "a", vectors=drop_a(vectors_a)))  # (batch, m, state)
     states_b = read(inputs.feed(read, "b", vectors=drop_b(vectors_b)))  # (batch, n, state)
     compared = compare(
@@ -44,7 +52,8 @@ def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
             compare, vectors_a=vectors_a, vectors_b=vectors_b, states_a=states_a, states_b=states_b
         )
     )
-    predicted = paper.language_model(config, vocabulary, inputs, vectors_a, vectors_b)
+    plain_a, plain_b = (ops.take(plain, side, axis=0) for side in rows)
+    predicted = paper.language_model(config, vocabulary, inputs, plain_a, plain_b)
     return inputs.model(compared | predicted, "default")
 
 
@@ -80,6 +89,7 @@ def comparer(
     symmetric = not config.is_ordered(task)
     align = SoftAlignment(name="alignment")
     judge = WordVerdicts(config.unmatched_units, IDF, symmetric, name="verdicts")
+    conv_net = layers.ConvNet(config.conv_filters, config.mean_pool, symmetric, 1, name="conv_net")
     path = keras.layers.Dense(task.outputs, dtype="float32", name="lexical_path")
     hidden = keras.layers.Dense(config.dense_units, "relu", name="hidden")
     output = keras.layers.Dense(
@@ -88,20 +98,20 @@ def comparer(
 
     inputs = Inputs(vocabulary, vectors=width, states=state)
     a, b = (Text(inputs, side, config, vocabulary.categories) for side in "ab")
-    spelling = inputs.one("matches")[..., MATCHES.index("spelling")]  # (batch, m, n)
-    alignment = align(a.views, b.views, spelling, [a.real, b.real])
-    judged = judge(
-        alignment["best"], [a.evidence, b.evidence], [a.vectors, b.vectors], [a.shares, b.shares]
-    )
+    matches, real, evidence = inputs.one("matches"), [a.real, b.real], [a.evidence, b.evidence]
+    alignment = align(a.views, b.views, matches[..., MATCHES.index("spelling")], real)
+    judged = judge(alignment["best"], evidence, [a.vectors, b.vectors], [a.shares, b.shares])
+    cube = SoftCube(IDF)(alignment["grids"], matches, evidence, real)  # (batch, m, n, channels)
+    pooled = [ops.cast(conv_net(cube, *real), "float32")]
+    pooled += [judged["verdicts"]] if config.unmatched_units else []
+    learned = keras.layers.Dropout(config.dropout, dtype="float32")(ops.concatenate(pooled, -1))
 
     coverage = inputs.one("coverage")  # (batch, 2, any)
     overlap = join_sides(coverage[:, 0], coverage[:, 1], symmetric)
     gist_cosine = ops.sum(a.gist * b.gist, axis=1, keepdims=True)  # (batch, 1)
     summary = ops.concatenate([overlap, judged["covered"], gist_cosine], axis=-1)
-    features = centred = Centre(name="centre")(summary)
-    if config.unmatched_units:
-        verdicts = keras.layers.Dropout(config.dropout, dtype="float32")(judged["verdicts"])
-        features = ops.concatenate([verdicts, centred], axis=-1)
+    centred = Centre(name="centre")(summary)
+    features = ops.concatenate([learned, centred], axis=-1)
     # The linear path starts as a regression. The network starts silent, and learns its errors.
     raw_logits = path(centred) + output(hidden(features))  # (batch, outputs)
 

@@ -29,7 +29,10 @@ def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
     drop_a, drop_b = (keras.layers.Dropout(share, (None, None, 1)) for _ in "ab")
 
     inputs = Inputs(vocabulary)
-    vectors_a, vectors_b = embedded(encode, inputs)  # (batch, m, width) and (batch, n, width)
+    columns = {name: inputs.both(name) for name in encode.input}
+    table, rows = DistinctWords(name="distinct_words")(inputs.both("tokens"), columns)
+    vectors = encode(table)  # (words, width): each distinct word of the batch is encoded once
+    vectors_a, vectors_b = (ops.take(vectors, side, axis=0) for side in rows)  # (batch, m, width)
     states_a = read(inputs.feed(read, "a", vectors=drop_a(vectors_a)))  # (batch, m, 2 * units)
     states_b = read(inputs.feed(read, "b", vectors=drop_b(vectors_b)))  # (batch, n, 2 * units)
     compared = compare(inputs.feed(compare, states_a=states_a, states_b=states_b))
@@ -72,14 +75,6 @@ def words(config: Config, vocabulary: Vocabulary) -> keras.Model:
     if not config.train_encoder:
         model.trainable = False
     return model
-
-
-def embedded(encode: keras.Model, inputs: Inputs) -> list[KerasTensor]:
-    """The vectors of the two texts' words. Each distinct word of the batch is encoded once."""
-    columns = {name: inputs.both(name) for name in encode.input}
-    table, rows = DistinctWords(name="distinct_words")(inputs.both("tokens"), columns)
-    vectors = encode(table)  # (words, width)
-    return [ops.take(vectors, side, axis=0) for side in rows]
 
 
 def contexts(config: Config, vocabulary: Vocabulary, width: int) -> keras.Model:

@@ -21,6 +21,8 @@ from pwim_keras.training.job import Data, Job
 from pwim_keras.training.look_alikes import threshold_among_look_alikes, threshold_within
 from pwim_keras.wording import cut_note, option
 
+_LOST_BY_ABSTAINING = 0.03
+
 
 def finish(job: Job, run: runs.Run, scorer: Scorer, progress: Progress) -> None:
     data, record, precision = job.data, run.record, job.config.precision
@@ -68,7 +70,9 @@ def finish(job: Job, run: runs.Run, scorer: Scorer, progress: Progress) -> None:
         least = record.thresholds.get("candidates", run.decision.threshold)
         record.thresholds["within"] = threshold_within(scores, least)
     if data.examples:
-        record.thresholds["abstain"] = abstaining_threshold(data.dev, on_dev["model"].score)
+        # A fold knows two thirds of the examples, so it is less sure of itself than the run is.
+        lost = _LOST_BY_ABSTAINING * (2 if len(data.folds) > 1 else 1)
+        record.thresholds["abstain"] = abstaining_threshold(data.dev, on_dev["model"].score, lost)
     record.finished = True
     record.threshold = run.decision.threshold if record.task.yes_no else None
     write_report(run, data.dev, on_dev, lambda a, b: explain(scorer, run.decision, a, b))

@@ -82,4 +82,4 @@ def test_abstaining_costs_the_right_answers_of_three_queries_in_a_hundred():
     labels, scores = random.random(1000) < 0.6, random.random(1000)
     dev = Pairs([""] * 1000, [""] * 1000, labels.astype(float), groups=list(map(str, groups)))
     best = scores.reshape(200, 5).argmax(axis=1) + 5 * np.arange(200)
-    assert sum(labels[best] & (scores[best] < abstaining_threshold(dev, scores))) == 6
+    assert sum(labels[best] & (scores[best] < abstaining_threshold(dev, scores, 0.03))) == 6

@@ -9,12 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pwim_keras import layers
 from pwim_keras.layers import fast
 from pwim_keras.layers.extensions.common_words import CommonWords
+from pwim_keras.layers.extensions.soft_cube import SoftCube
+from pwim_keras.layers.extensions.word_disguise import WordDisguise
 from pwim_keras.layers.fast import softmax
 from pwim_keras.legacy.first_layers.coverage import Coverage
 from pwim_keras.legacy.first_layers.lexical_match import LexicalMatch
 from pwim_keras.legacy.first_layers.soft_coverage import TYPICAL, SoftCoverage
 from pwim_keras.legacy.first_layers.unmatched_words import UnmatchedWords
-from pwim_keras.legacy.word_disguise import WordDisguise
 from tests.layers import slow
 
 M, N = np.array([5, 1, 3, 7]), np.array([2, 6, 3, 5])
@@ -269,3 +270,15 @@ def test_unmatched_words_sees_only_common_words_that_the_other_sentence_lacks():
     assert_allclose(
         features, [*0.7 * np.maximum(vectors[2] @ kernel + bias, 0), *[0] * 6], atol=1e-6
     )
+
+
+def test_the_soft_cube_cell_by_cell():
+    grids, matches = noise(1, 3, 3, 2), noise(1, 3, 2, 1)
+    evidence, real = [noise(1, 3, 2), noise(1, 2, 2)], [np.array([[1, 1, 0]]), np.ones((1, 2))]
+    cube = np.array(SoftCube(idf=1)(grids, matches, evidence, [side > 0 for side in real]))[0]
+    for i, j in np.ndindex(2, 2):
+        *cosines, focus = grids[0, :, i, j]
+        weighted = [cosine * max(focus, 0.1) for cosine in cosines]
+        rest = [matches[0, i, j, 0], focus, 1, evidence[0][0, i, 1], evidence[1][0, j, 1]]
+        assert_allclose(cube[i, j], weighted + rest, atol=1e-6)
+    assert not np.delete(cube[2], 2, axis=-1).any()

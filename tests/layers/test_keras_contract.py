@@ -38,7 +38,12 @@ EXTENSIONS = {
     "distinct_words.DistinctWords": ({}, [[IDS, IDS], {"states": [STATES, STATES]}]),
     "field_judge.FieldJudge": ({"units": 32}, [SHARES, np.arange(2, dtype=np.int32), LOGITS]),
     "soft_alignment.SoftAlignment": ({}, [[STATES], [STATES / 9], CUBE[..., 0], [REAL, REAL]]),
+    "soft_cube.SoftCube": (
+        {"idf": 1},
+        [np.moveaxis(CUBE[..., :3], 3, 1), CUBE, [STATES, STATES], [REAL, REAL]],
+    ),
     "spelling_vector.SpellingVector": ({"characters": 41, "width": 3}, [IDS]),
+    "word_disguise.WordDisguise": ({"rate": 0.5}, [LOGITS, LOGITS[:, 0], IDS[:, 0]]),
     "word_verdicts.WordVerdicts": (
         {"units": 8, "idf": 1, "symmetric": True},
         [np.abs(STATES[:, :, :2]).repeat(2, 1), [STATES / 9] * 2, [STATES] * 2, [SHARES] * 2],

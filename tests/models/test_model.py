@@ -12,7 +12,7 @@ from scipy.special import logit
 
 from pwim_keras import PWIM
 from pwim_keras.models.survey import survey_text
-from tests.tiny import DEV, TINY, TRAIN, with_random_weights
+from tests.tiny import DEV, STEADY, TINY, TRAIN, with_random_weights
 
 
 @pytest.mark.slow
@@ -57,7 +57,7 @@ def test_it_can_be_plotted(matcher, tmp_path):
 PORTABLE = """
 import sys, keras, numpy as np
 from pwim_keras import PWIM
-from tests.tiny import TRAIN
+from tests.tiny import STEADY, TRAIN
 model, pairs = keras.saving.load_model(sys.argv[1]), TRAIN.take(range(8))
 model.compile(keras.optimizers.Adam(1e-2), jit_compile=True)
 assert model.jit_compile and keras.config.backend() == sys.argv[2]
@@ -78,7 +78,7 @@ np.savez(sys.argv[1] + ".npz", before=before, losses=losses)
     ids=["paper under XLA", "default under XLA", "paper under JAX"],
 )
 def test_it_agrees_and_trains_when_compiled(backend, settings, tmp_path, monkeypatch, pytestconfig):
-    config = TINY.replace(dropout=0, word_dropout=0, **settings)
+    config = STEADY.replace(**settings)
     model = with_random_weights(PWIM(config, survey_text(config, TRAIN).vocabulary, TRAIN.task))
     model.save(tmp_path / "m.keras")
     monkeypatch.setenv("KERAS_BACKEND", backend)

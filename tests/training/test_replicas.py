@@ -12,7 +12,7 @@ from pwim_keras.training.learner import Learner
 from pwim_keras.training.plan import Request, plan
 from pwim_keras.training.run import _agreed
 from pwim_keras.training.sources import Sources
-from tests.tiny import BARE, TINY, TRAIN, largest_difference
+from tests.tiny import BARE, STEADY, TINY, TRAIN, largest_difference
 
 # Batches of 5, 5 and 1: uneven shares, and then a replica with nothing.
 PAIRS = TRAIN.take(range(11))
@@ -31,7 +31,7 @@ def train_on(devices, config):
 
 @pytest.mark.slow
 def test_two_replicas_learn_what_one_does(record_property):
-    config = TINY.replace(dropout=0, word_dropout=0, lm_weight=1, clip_norm=0.1)
+    config = STEADY.replace(lm_weight=1, clip_norm=0.1)
     config = config.replace(contrast=0)  # its rivals are those of one replica
     one, figures = train_on(["cpu"], config)
     two, mirrored_figures = train_on(["cpu:0", "cpu:1"], config)
@@ -53,7 +53,7 @@ def fitted(devices, config, optimizer):
 
 @pytest.mark.slow
 def test_stock_fit_on_two_replicas_learns_what_one_does_from_uneven_batches():
-    config = TINY.replace(dropout=0, word_dropout=0, contrast=0, encoder="word")
+    config = STEADY.replace(contrast=0, encoder="word")
     found = []
     for devices in (["cpu"], ["cpu:0", "cpu:1"]):
         model, data = fitted(
@@ -72,7 +72,7 @@ def test_stock_fit_on_two_replicas_learns_what_one_does_from_uneven_batches():
 @pytest.mark.slow
 def test_stock_fit_takes_the_step_of_the_loop_with_every_part_of_its_loss():
     own = {"optimizer": "sgd", "schedule": "constant", "learning_rate": 0.1, "weight_decay": 0}
-    config = TINY.replace(dropout=0, word_dropout=0, batch_size=len(PAIRS), clip_norm=0, **own)
+    config = STEADY.replace(batch_size=len(PAIRS), clip_norm=0, **own)
     strategy = Cluster(["cpu"]).strategy
     learner = Learner(config, survey_text(config, PAIRS).vocabulary, PAIRS.task, strategy, 1)
     model, _ = fitted(["cpu"], config, lambda: keras.optimizers.SGD(0.1))
