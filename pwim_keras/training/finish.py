@@ -70,8 +70,8 @@ def finish(job: Job, run: runs.Run, scorer: Scorer, progress: Progress) -> None:
         least = record.thresholds.get("candidates", run.decision.threshold)
         record.thresholds["within"] = threshold_within(scores, least)
     if data.examples:
-        # A fold knows two thirds of the examples, so it is less sure of itself than the run is.
-        lost = _LOST_BY_ABSTAINING * (2 if len(data.folds) > 1 else 1)
+        # A network that learns from two thirds of the examples is less sure than the run's own.
+        lost = _LOST_BY_ABSTAINING * (2 if len(data.folds) > 1 and record.best_epoch else 1)
         record.thresholds["abstain"] = abstaining_threshold(data.dev, on_dev["model"].score, lost)
     record.finished = True
     record.threshold = run.decision.threshold if record.task.yes_no else None
