@@ -34,6 +34,7 @@ ABLATION = {
     "default": ("The default", {}),
     "no-conv-net": ("No ConvNet", {"conv_filters": ()}),
     "no-disguise": ("No disguise of rare words", {"word_disguise": 0}),
+    "neither": ("Neither of those two", {"conv_filters": (), "word_disguise": 0}),
     "no-contrast": ("No contrastive loss", {"contrast": 0}),
     "no-anchors": ("No anchors or typos", {"anchors": 0, "noise": 0}),
     "no-common-words": ("No learned vectors of common words", {"common_words": 0}),

@@ -21,7 +21,7 @@ from pwim_keras.errors import InputError
 
 _TRAIN, _TEST, _PRODUCTS = 9000, 1000, 700
 # The share of the pairs that are help-desk tickets. The others are everyday messages.
-_TICKETS = 0.2
+_TICKETS = 0.35
 _COLUMNS = ("text_a", "text_b", "is_duplicate")
 Records = list[dict[str, str]]
 
@@ -181,7 +181,9 @@ def _everyday_pair(chance: random.Random, phrases: dict[str, Any]) -> tuple[str,
         b = changed(a, "opposed")
         is_same = a == b
     elif twist < 0.16:
-        b = changed(changed(a, "contractions"), "alike")
+        for _ in range(5):  # few texts have a contraction, and "not" looks like a negation
+            a = a if "n't" in a else _ticket(chance, *subject(topic))
+        a, b = changed(a, "contractions"), changed(a, "alike").replace("'", "")
     elif twist < 0.38:
         details = _pick(chance, [*phrases["details"], [f"at {_made_up(chance)}" for _ in "abc"]])
         one, two = _pick(chance, details), _pick(chance, details)
