@@ -19,7 +19,7 @@ from pwim_keras.training.sources import Sources
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    add_flags(parser, seeds=[0, 1, 2])
+    add_flags(parser, seeds=[0])
     args, sample = parser.parse_args(), sample_pairs()[0]
     pairs = read_pairs(Path(__file__).with_suffix(".csv"))
     for seed in args.seeds:
