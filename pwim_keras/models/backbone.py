@@ -90,7 +90,7 @@ def _sentencepiece(pieces: list[Any], normaliser: dict[str, Any]) -> str:
     """The model's own file of this kind numbers its pieces differently, so this makes one."""
     from sentencepiece import sentencepiece_model_pb2
 
-    model = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined]
+    model = sentencepiece_model_pb2.ModelProto()  # type: ignore[attr-defined,unused-ignore]
     kinds = model.SentencePiece
     marks = dict.fromkeys([*_XLM_R, "<mask>"], kinds.CONTROL) | {"<unk>": kinds.UNKNOWN}
     for piece, score in pieces:
