@@ -131,7 +131,8 @@ class Stepping(keras.Model):
 
     def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
         """Keras builds from the mean of the replicas' batches, which have to be of one size."""
-        if iterator is not None and self.distribute_strategy.num_replicas_in_sync > 1:
+        on_tensorflow = keras.config.backend() == "tensorflow" and iterator is not None
+        if on_tensorflow and self.distribute_strategy.num_replicas_in_sync > 1:
             batch = next(next(iter(iterator))[-1])
             iterator, data_batch = (
                 None,

@@ -53,7 +53,7 @@ def fitted(devices, config, optimizer):
 
 @pytest.mark.slow
 def test_stock_fit_on_two_replicas_learns_what_one_does_from_uneven_batches():
-    config = STEADY.replace(contrast=0, encoder="word")
+    config = BARE.replace(dropout=0, word_dropout=0)
     found = []
     for devices in (["cpu"], ["cpu:0", "cpu:1"]):
         model, data = fitted(
