@@ -39,8 +39,9 @@ SCRIPTS = [
     "안녕하세요 세계, 만나서 반갑습니다",
     "Xin chào thế giới  \t tiếng Việt",
     "pneumonoultramicroscopicsilicovolcanoconiosisxqzt " + "ab" * 51,
-    "",
 ]
+# A piece may span two words. A plain last word shows whether pieces and words are still in step.
+SCRIPTS = [*(f"{text} end" for text in SCRIPTS), ""]
 
 
 @pytest.mark.parametrize(
