@@ -107,6 +107,7 @@ def test_mixed_precision_trains_with_a_float32_cube(config, devices):
     network, figures = train_on(devices, config)
     assert all(np.isfinite(step["pair_loss"]) for step in figures)
     layer = network.get_layer("comparer").get_layer
+    assert layer("conv_net").compute_dtype == config.mixed_precision
     assert layer("hidden").compute_dtype == config.mixed_precision
     cube = layer("alignment" if config.lexical else "interaction")
     assert cube.compute_dtype == layer("output").compute_dtype == "float32"
