@@ -99,6 +99,16 @@ def test_a_stored_search_is_resumed_without_training_and_its_trials_score(folder
         assert found.tolist() == pytest.approx(scores, abs=1e-4)
 
 
+def test_a_stored_student_is_not_resumed_without_its_teacher(folder, expected, pwim):
+    path = folder / "paused" / runs.RECORD
+    record = json.loads(path.read_text("utf-8"))
+    record["data"]["teacher"] = "0" * 16
+    path.write_text(json.dumps(record), "utf-8")
+    result = pwim(*expected["resume_command"].split())
+    assert (result.status, "learned from a teacher" in result.err) == (2, True)
+    assert json.loads(path.read_text("utf-8")) == record
+
+
 @pytest.mark.slow
 def test_a_stored_checkpoint_goes_on_to_the_losses_that_it_reached(folder, expected, pwim):
     before = runs.read_record(folder / "paused").history

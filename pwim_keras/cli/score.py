@@ -48,7 +48,8 @@ def run(args: argparse.Namespace) -> None:
         _score_file(loaded, args)
         return
     a, b = typed_pair(args.pair, loaded.fields)
-    predictions = loaded.predict_once(([a], [b]))
+    with loaded.untraced():
+        predictions = loaded.predict(([a], [b]))
     if predictions.cut[0]:
         say(cut_note(1, "pair", loaded.record.config.max_tokens))
     show(f"{predictions.score[0]:.6f} {predictions.label[0]}")

@@ -18,8 +18,6 @@ from pwim_keras.data.examples import Examples
 # this much margin for each unit of log size. On held-out training texts of BANKING77, 0.1 to 0.2
 # did about as well, and the largest categories began to lose past 0.1.
 _HANDICAP = 0.15
-# A log probability is about this many times a support vector machine's margin.
-_SHARPER = 5.0
 
 
 def fit_classifier(
@@ -39,15 +37,18 @@ def fit_classifier(
 
 
 def fit_by_meaning(
-    features: sparse.csr_matrix, classes: np.ndarray
+    features: sparse.csr_matrix, classes: np.ndarray, sharpness: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The same of a loose logistic regression, which does better on a few pretrained vectors."""
+    """The same of a loose logistic regression, which does better on a few pretrained vectors.
+
+    Its log probabilities are divided by `sharpness`, to be on the scale of margins.
+    """
     used, sizes = np.unique(features.indices), np.bincount(classes) / np.bincount(classes).mean()
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model = LogisticRegression(C=75).fit(features[:, used], classes, 1 / sizes[classes])
     kernel, bias = np.zeros((features.shape[1], len(sizes))), np.zeros(len(sizes))
     kernel[used, -len(model.coef_) :], bias[-len(model.coef_) :] = model.coef_.T, model.intercept_
-    return kernel / _SHARPER, bias / _SHARPER - _HANDICAP * np.log(sizes)
+    return kernel / sharpness, bias / sharpness - _HANDICAP * np.log(sizes)
 
 
 def tf_idf_categories(train: Examples, texts: Sequence[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """A run whose scorer is built when first needed, so that it can be sent to another process."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
@@ -74,13 +75,12 @@ class Loaded:
     def predict(self, texts: tuple[Sequence[str], Sequence[str]]) -> Predictions:
         return self.decision.apply(self.record.task, *self.scorer.logits(*texts))
 
-    def predict_once(self, texts: tuple[Sequence[str], Sequence[str]]) -> Predictions:
-        """`predict`, for a few pairs that no other call will follow."""
-        scorer = self.scorer
+    def untraced(self) -> AbstractContextManager[None]:
+        """For a command that scores one pair. It changes how the whole process runs."""
+        _ = self.scorer  # which starts TensorFlow
         from pwim_keras.inference.runtime import untraced
 
-        with untraced():
-            return self.decision.apply(self.record.task, *scorer.logits(*texts))
+        return untraced()
 
     def predict_rows(
         self, block: tuple[list[str], np.ndarray, dict[str, np.ndarray]]

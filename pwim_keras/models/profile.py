@@ -1,12 +1,14 @@
 """The weights of a model's `CategoryProfile`: a linear classifier of its training examples."""
 
+from functools import partial
+
 import keras
 import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
 from pwim_keras.data.examples import Examples
-from pwim_keras.layers.extensions.category_profile import meaning
+from pwim_keras.layers.extensions.category_profile import SHARPNESS, meaning
 from pwim_keras.lexical.idf import idf
 from pwim_keras.text.preprocessor import Preprocessor
 from pwim_keras.text.terms import TERMS
@@ -28,7 +30,7 @@ def fit_profile(
     # As the layer scales them: each occurrence of a term counts apart.
     lengths = np.sqrt(counts @ weights**2 + 1e-6)
     features = sparse.hstack([sparse.diags(1 / lengths) @ counts @ sparse.diags(weights), meanings])
-    fit = fit_by_meaning if by_meaning else fit_classifier
+    fit = partial(fit_by_meaning, sharpness=SHARPNESS) if by_meaning else fit_classifier
     kernel, bias = fit(features.tocsr(), examples.numbers)
     fitted = {"profile/idf": weights, "profile/kernel": kernel[:TERMS], "profile/bias": bias}
     return fitted | ({"profile/meaning_kernel": kernel[TERMS:]} if meanings.size else {})

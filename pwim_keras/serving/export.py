@@ -92,7 +92,7 @@ def _verify(staging: Path, requests: list[Request], loaded: Loaded) -> float:
         )
     results = verification.run_natively(staging, requests)
     sides = [list(side) for side in zip(*PAIRS, strict=True)]
-    difference = float(np.abs(results[0] - loaded.predict_once((sides[0], sides[1])).score).max())
+    difference = float(np.abs(results[0] - loaded.predict((sides[0], sides[1])).score).max())
     if count := len(loaded.fields):
         columns = probe_columns(count)
         a, b = (
@@ -100,7 +100,7 @@ def _verify(staging: Path, requests: list[Request], loaded: Loaded) -> float:
             for half in (columns[:count], columns[count:])
         )
         difference = max(
-            difference, float(np.abs(results[-1] - loaded.predict_once((a, b)).score).max())
+            difference, float(np.abs(results[-1] - loaded.predict((a, b)).score).max())
         )
     # float32 cannot hold a similarity out of 100 to five decimals.
     allowed = TOLERANCE * max(1, abs(loaded.record.task.low), abs(loaded.record.task.high))

@@ -103,9 +103,8 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
         raise InputError(
             f"fine-tuning keeps a run's vocabulary, so {option('unlabelled')} cannot help it."
         )
-    config = config.replace(
-        epochs=_epochs(config, data) if config.epochs is None else config.epochs
-    )
+    if config.epochs is None:
+        config = config.replace(epochs=_epochs(config, data))
     job = Job(config, data, out, options, base, fingerprints)
     if is_run and is_chief():
         folder.check_folder(job)

@@ -39,3 +39,9 @@ def test_the_macro_figure_shows_what_a_large_category_hides():
     figures = measure(dev, Decision(1.0, np.zeros(2)).apply(dev.task, logits))
     assert (figures["top_1"], figures["macro_top_1"]) == (0.9, 0.5)
     assert headlines(dev.task, figures)[:2] == ["top_1", "macro_top_1"]
+
+
+def test_a_categorys_name_is_an_example_of_it_unless_it_is_a_code():
+    named = Examples(["a", "b", "c"], ["lost_card", "17", "B2"]).with_names()
+    assert named.texts == ["a", "b", "c", "lost_card"]
+    assert named.categories == ["lost_card", "17", "B2", "lost_card"]

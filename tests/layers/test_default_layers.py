@@ -122,7 +122,7 @@ def test_distinct_words_has_a_row_for_each_and_gives_every_token_back():
 
 def test_field_judge():
     random, layer = np.random.default_rng(0), FieldJudge(8)
-    cells, pair, pairs = random.random((4, 5), "f4"), np.array([0, 2, 0, 0]), random.random((3, 2))
+    cells, pair, pairs = random.normal(size=(4, 5)), np.array([0, 2, 0, 0]), random.random((3, 2))
     found, weights = layer(cells, pair, pairs), layer.get_weights()
 
     def dense(x, at):

@@ -120,26 +120,6 @@ def test_the_shipped_network_knows_other_spellings(fields):
         assert cosine(word, same) > cosine(word, other) + 0.1
 
 
-def test_the_judge_follows_its_formula():
-    random, judge = np.random.default_rng(0), field_judge.FieldJudge(6)
-    cells, pair, pairs = (
-        random.normal(size=(5, 3)),
-        np.array([0, 2, 0, 2, 2]),
-        random.normal(size=(3, 2)),
-    )
-    found, weights = judge(cells, pair, pairs), judge.get_weights()
-
-    def dense(x, at):
-        return x @ weights[2 * at] + weights[2 * at + 1]
-
-    for at in range(3):
-        own = dense(dense(cells[pair == at], 0).clip(0), 1).clip(0)
-        pooled = np.r_[own.sum(axis=0), own.max(axis=0, initial=0), pairs[at]]
-        assert_allclose(
-            found[at], dense(dense(dense(pooled, 2).clip(0), 3).clip(0), 4)[0], atol=1e-5
-        )
-
-
 @pytest.mark.parametrize("module", [field_judge, spelling_vector])
 def test_docstring_example_is_true(module):
     result = doctest.testmod(module, extraglobs={"np": np})

@@ -10,7 +10,7 @@ from pwim_keras.layers.fast import rows_of
 from pwim_keras.layers.shapes import Shape, Tensor, width_of
 
 # Turns a support vector machine's margins into something like log probabilities.
-_SHARPNESS = 5.0
+SHARPNESS = 5.0
 _MEANING = 2.0
 
 
@@ -48,7 +48,7 @@ class CategoryProfile(keras.layers.Layer):
         margins = ops.matmul(weights[:, None], rows_of(self.kernel, terms))[:, 0] + self.bias
         if words is not None:
             margins += ops.matmul(meaning(words), self.meaning_kernel)
-        return unit(ops.softmax(_SHARPNESS * margins))
+        return unit(ops.softmax(SHARPNESS * margins))
 
     def compute_output_shape(self, terms_shape: Shape) -> Shape:
         return (terms_shape[0], self.categories)
