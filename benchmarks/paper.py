@@ -12,25 +12,27 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from departures import PATCHES, SETTINGS, altered
 from measuring import keep, kept
 from summaries import CORPORA, PUBLISHED, paper_table
 from trials import add_flags, resampled, train
 
 from pwim_keras import runs
+from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.evaluation.metrics import max_f1
 from pwim_keras.training.job import Job
 from pwim_keras.training.sources import Sources
 
-# One change to a row each, to find out what its result depends on.
-VARIANTS = {
-    "frozen": {"train_encoder": False},
-    "plain": {"spread_words": False},
-    "uncentred": {"lm_projection": "fixed"},
-    "shuffled": {"by_length": False},
-}
+_DEV_FIGURES = ("average_precision", "max_f1")
 
 
-def watchers(job: Job, bfloat16: bool) -> list:
+def has_levelled_off(history: list[dict[str, Any]], patience: int) -> bool:
+    """Neither dev figure has risen for so many epochs. On MSRP the second peaks much later."""
+    peaks = (np.argmax([each["dev"][name] for each in history]) for name in _DEV_FIGURES)
+    return bool(0 < patience < len(history) - max(peaks))
+
+
+def watchers(job: Job, bfloat16: bool, patience: int) -> list:
     """Keeps the test logits twice an epoch, for the authors' protocol. Training never sees them."""
     import keras
     import tensorflow as tf
@@ -47,6 +49,9 @@ def watchers(job: Job, bfloat16: bool) -> list:
 
         def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
             self.epoch = epoch
+
+        def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+            self.model.stop_training = has_levelled_off(runs.read_record(job.out).history, patience)
 
         def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
             mix_precision(bfloat16)
@@ -94,18 +99,22 @@ def summary(job: Job, record: runs.Record) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace, corpus: str, row: str, seed: int) -> None:
-    name = f"{corpus}.{row}{f'+{args.variant}' if args.variant else ''}.{seed}"
+    name = f"{corpus}.{'+'.join([row, *args.variant])}.{seed}"
     before = kept(f"paper/{name}") or {"epochs": 0}
     if not args.again and (before["epochs"] >= args.epochs or before.get("levelled_off")):
         return
-    settings = {"seed": seed, "patience": args.patience, **VARIANTS.get(args.variant, {})}
+    settings: dict[str, Any] = {"seed": seed}
+    for variant in args.variant:
+        settings |= SETTINGS.get(variant, {})
     if "pretrained" in row:
         settings["vectors"] = args.vectors
     elif "word" in row and corpus == "msrp":  # as in the paper, which follows GloVe's widths
         settings["word_dim"] = 300
     sources = Sources(corpus=corpus, data_dir=args.data_dir)
-    callbacks = partial(watchers, bfloat16=args.bfloat16)
-    job, record = train(args.runs / name, sources, args.epochs, callbacks, row, **settings)
+    callbacks = partial(watchers, bfloat16=args.bfloat16, patience=args.patience)
+    start_tensorflow(verbose=False)
+    with altered(args.variant):
+        job, record = train(args.runs / name, sources, args.epochs, callbacks, row, **settings)
     keep(f"paper/{name}", summary(job, record) | {"bfloat16": args.bfloat16}, quiet=True)
 
 
@@ -115,10 +124,10 @@ def main() -> None:
     parser.add_argument("--corpora", nargs="+", default=list(CORPORA), choices=CORPORA)
     parser.add_argument("--epochs", type=int, default=20, help="pause each run after this many")
     parser.add_argument(
-        "--patience", type=int, default=0, help="end a run after this many epochs with no dev gain"
+        "--patience", type=int, default=0, help="end a run after so many epochs with no dev gain"
     )
     parser.add_argument("--again", action="store_true", help="replace the results that are kept")
-    parser.add_argument("--variant", choices=VARIANTS)
+    parser.add_argument("--variant", nargs="+", default=[], choices=[*SETTINGS, *PATCHES])
     parser.add_argument(
         "--vectors", help="a GloVe file; without it the pretrained rows are skipped"
     )

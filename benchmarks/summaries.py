@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from measuring import RESULTS
 CORPORA = {"twitter-url": "Twitter URL", "pit-2015": "PIT-2015", "msrp": "MSRP"}
 PUBLISHED = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
 PROTOCOLS = {"best_on_test": "Best on test", "chosen_on_dev": "Epoch chosen on dev"}
+_SUBWORDS = [f"{encoder}-{size}gram" for encoder in ("c2w", "cnn") for size in ("uni", "bi", "tri")]
 
 
 def results_of(name: str) -> list[dict[str, Any]]:
@@ -52,28 +53,55 @@ def table(heads: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join([lines[0], "|---" * len(heads) + "|", *lines[1:]])
 
 
-def _difference(name: str, other: str, path: str, samples: str) -> str:
-    """Of two means over seeds, with its 95% interval from the same samples of the test pairs."""
-    if not (results_of(name) and results_of(other)):
-        return "not run"
-    gain = np.mean(values(name, path)) - np.mean(values(other, path))
-    return f"{gain:+.3f} ({interval(resampled(name, samples) - resampled(other, samples), '+.3f')})"
+def _gains(corpus: str, preset: str, other: str, protocol: str) -> np.ndarray | None:
+    """One row less another, on the test pairs and then on each sample of them.
+
+    It is the mean over the seeds that both have.
+    """
+    sides = (results_of(f"paper/{corpus}.paper-{name}") for name in (preset, other))
+    gains = [
+        np.subtract(
+            *(np.r_[run[protocol]["max_f1"], numbers(run[protocol]["resampled"])] for run in pair)
+        )
+        for pair in zip(*sides, strict=False)
+    ]
+    return np.mean(gains, axis=0) if gains else None
 
 
-def claim_table(comparisons: Iterable[tuple[str, str, str]]) -> str:
-    """Each is a corpus, a preset, and the preset that it is compared with."""
+def against_words(corpus: str) -> list[tuple[str, str]]:
+    """Against the row of random word vectors that is the better on dev."""
+
+    def on_dev(row: str) -> float:
+        curves = values(f"paper/{corpus}.paper-{row}", "dev_average_precision")
+        return numbers(curves[0]).max() if curves else 0.0
+
+    words = max("word-random-fixed", "word-random-updated", key=on_dev)
+    return [(row, words) for row in _SUBWORDS]
+
+
+def with_and_without(corpus: str) -> list[tuple[str, str]]:
+    return [(f"lm-{row}", row) for row in _SUBWORDS]
+
+
+def claim_table(comparisons: Callable[[str], list[tuple[str, str]]]) -> str:
+    """For each corpus, a row for each preset and the one it is compared with, and their mean."""
     rows = []
-    for corpus, *presets in comparisons:
-        ours, theirs = (f"paper/{corpus}.paper-{preset}" for preset in presets)
-        published = [
-            PUBLISHED[f"paper-{preset}"][list(CORPORA).index(corpus)] for preset in presets
-        ]
-        gains = (
-            _difference(ours, theirs, f"{key}.max_f1", f"{key}.resampled") for key in PROTOCOLS
-        )
-        rows.append(
-            [CORPORA[corpus], " − ".join(presets), f"{published[0] - published[1]:+.3f}", *gains]
-        )
+
+    def cells(published: float, gains: Iterable[np.ndarray]) -> list[str]:
+        return [f"{published:+.3f}", *(f"{g[0]:+.3f} ({interval(g[1:], '+.3f')})" for g in gains)]
+
+    for column, (corpus, title) in enumerate(CORPORA.items()):
+        published, measured = [], []
+        for presets in comparisons(corpus):
+            gains = [_gains(corpus, presets[0], presets[1], protocol) for protocol in PROTOCOLS]
+            if gains[0] is not None:
+                ours, theirs = (PUBLISHED[f"paper-{preset}"][column] for preset in presets)
+                published.append(ours - theirs)
+                measured.append(gains)
+                rows.append([title, " − ".join(presets), *cells(ours - theirs, gains)])
+        if len(measured) > 1:
+            name = f"**Mean of {len(measured)}**"
+            rows.append([title, name, *cells(np.mean(published), np.mean(measured, axis=0))])
     return table(["Corpus", "Difference", "Published", *PROTOCOLS.values()], rows)
 
 
