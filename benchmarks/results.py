@@ -4,6 +4,7 @@ python benchmarks/results.py [--check]
 """
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -52,25 +53,26 @@ def draw_noise() -> None:
 
 def draw_learning_curves() -> None:
     figure = Figure(figsize=(11, 6.5), layout="constrained")
-    panels = figure.subplots(2, len(summaries.CORPORA), sharex="col")
+    panels, kinds = figure.subplots(2, len(summaries.CORPORA), sharex="col"), {}
     for (dev, test), (corpus, title) in zip(panels.T, summaries.CORPORA.items(), strict=True):
         for preset in summaries.PUBLISHED:
             if result := kept(f"paper/{corpus}.{preset}.0"):
                 style = "-" if "-lm-" in preset else ":" if "word" in preset else "--"
                 colour = "C0" if "c2w" in preset else "C1" if "cnn" in preset else "0.3"
-                look = {"linestyle": style, "color": colour, "label": preset.removeprefix("paper-")}
+                look = {"linestyle": style, "color": colour, "linewidth": 1}
                 for axes, key, step in (
                     (dev, "dev_average_precision", 1),
                     (test, "test_max_f1", 0.5),
                 ):
                     curve = summaries.numbers(result[key])
-                    axes.plot(step * np.arange(1, len(curve) + 1), curve, **look)
+                    (line,) = axes.plot(step * np.arange(1, len(curve) + 1), curve, **look)
+                kinds[re.sub(r"paper-|-[a-z]+gram|-(random|pretrained).*", "", preset)] = line
         dev.set(title=title)
-        dev.legend(fontsize=8)
         test.set(xlabel="epoch")
         test.xaxis.get_major_locator().set_params(integer=True)
     panels[0, 0].set(ylabel="dev average precision")
     panels[1, 0].set(ylabel="test max F1")
+    figure.legend(kinds.values(), kinds, loc="outside upper center", ncols=len(kinds))
     figure.savefig(DOCS / "learning.png", dpi=100)
 
 
