@@ -8,6 +8,7 @@ With no --rows it only prints what has been run. It can be killed and started ag
 
 import argparse
 import os
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -113,9 +114,12 @@ def run(args: argparse.Namespace, corpus: str, row: str, seed: int) -> None:
     sources = Sources(corpus=corpus, data_dir=args.data_dir)
     callbacks = partial(watchers, bfloat16=args.bfloat16, patience=args.patience)
     start_tensorflow(verbose=False)
-    with altered(args.variant):
+    import kernels
+
+    with altered(args.variant), kernels.in_use() if args.kernels else nullcontext():
         job, record = train(args.runs / name, sources, args.epochs, callbacks, row, **settings)
-    keep(f"paper/{name}", summary(job, record) | {"bfloat16": args.bfloat16}, quiet=True)
+    how = {"bfloat16": args.bfloat16, "kernels": args.kernels}
+    keep(f"paper/{name}", summary(job, record) | how, quiet=True)
 
 
 def main() -> None:
@@ -132,8 +136,11 @@ def main() -> None:
         "--vectors", help="a GloVe file; without it the pretrained rows are skipped"
     )
     parser.add_argument("--bfloat16", action="store_true", help="faster, on a CPU that has it")
+    parser.add_argument("--kernels", action="store_true", help="faster on one core with AVX-512")
     add_flags(parser, seeds=[0])
     args = parser.parse_args()
+    if args.kernels and (args.variant or args.bfloat16):
+        parser.error("--kernels replaces the layers that --variant and --bfloat16 would change")
     if args.bfloat16:
         os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
     for seed in args.seeds:
