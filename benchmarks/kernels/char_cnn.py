@@ -11,14 +11,9 @@ def call(layer: Any, ids: Any) -> Any:
     def weights(*dense: Any) -> list:
         return [weight for each in dense for weight in (each.kernel, each.bias)]
 
-    floats, shape = (
-        [layer.embedding(ids), *weights(*layer.convolutions)],
-        [None, sum(layer.filters)],
-    )
-    maxima = as_op(_maxima, floats, [ids > 0], shape)
-    return as_op(
-        _highway, [maxima, *weights(layer.highway.transform, layer.highway.gate)], [], shape
-    )
+    shape, highway = [None, sum(layer.filters)], layer.highway
+    maxima = as_op(_maxima, [layer.embedding(ids), *weights(*layer.convolutions)], [ids > 0], shape)
+    return as_op(_highway, [maxima, *weights(highway.transform, highway.gate)], [], shape)
 
 
 def _maxima(embedded: Array, *given: Array) -> Passed:
@@ -31,8 +26,10 @@ def _maxima(embedded: Array, *given: Array) -> Passed:
     windows = grown(np.hstack(shifts), len(word), depth)
     joined, reach, parts, low = zeros(depth, maps), np.zeros(maps, np.int64), [], 0
     for kernel in kernels:
-        parts.append((slice(len(kernel)), own := slice(low, low := low + kernel.shape[1])))
-        joined[parts[-1]], reach[own] = kernel, len(kernel)
+        rows, columns = slice(len(kernel)), slice(low, low + kernel.shape[1])
+        joined[rows, columns], reach[columns] = kernel, len(kernel)
+        parts.append((rows, columns))
+        low = columns.stop
     out, taken = empty(words, maps), np.empty((words, maps), np.int32)
     starts, sizes = np.r_[0, real.sum(axis=1).cumsum()], (depth, maps)
     given = starts, windows, joined, grown(bias, maps)

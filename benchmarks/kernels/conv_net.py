@@ -20,10 +20,8 @@ def _conv_net(cube: Array, *given: Array) -> Passed:
     x[:, 1:-1, 1:-1, :channels] = cube
     for kernel, bias in zip(weights[::2], weights[1::2], strict=True):
         maps = rounded(len(bias))
-        sizes, wide = (
-            (pairs, rows, columns, x.shape[3], maps),
-            grown(kernel, 3, 3, x.shape[3], maps),
-        )
+        sizes = pairs, rows, columns, x.shape[3], maps
+        wide = grown(kernel, 3, 3, x.shape[3], maps)
         rows, columns = (rows + 1) // 2, (columns + 1) // 2
         y = zeros(pairs, rows + 2, columns + 2, maps)
         taken = np.empty(y.shape, np.uint8)
