@@ -1,7 +1,7 @@
 """The paper's heavy layers for one CPU core, so that its table can be run without a GPU.
 
 They do the sums of the package's layers, which remain the definition, but none on padding, on a
-repeated word or on a slope of zero. They need g++, and are quick only with AVX-512.
+repeated word or on a slope of zero. They need g++, and are quick only with AVX2 or AVX-512.
 """
 
 from contextlib import ExitStack

@@ -15,7 +15,7 @@ extern "C" void maxima_forward(Size words, Size longest, Size D, Size K, const S
       rows.add(x + row * D, bias, &maps[rows.size() * K]);
     panels.multiply(rows);
     for (Size w = first; w < end; w++)
-      for (Size k = 0; k < K; k += 16) {
+      for (Size k = 0; k < K; k += LANES) {
         Floats best = all(-1e4f);
         Ints which = -1 - Ints{};
         for (Size row = start[w]; row < start[w + 1]; row++) {
@@ -39,7 +39,7 @@ extern "C" void maxima_backward(Size words, Size D, Size K, const Size* reach, c
         float slope = dy[w * K + k];
         Size row = taken[w * K + k];
         if (slope == 0 || row < 0) continue;
-        for (Size j = 0; j < reach[k]; j += 16) {
+        for (Size j = 0; j < reach[k]; j += LANES) {
           AT(dx + row * D + j) += slope * AT(kernel + k * D + j);
           AT(dkernel + k * D + j) += slope * AT(x + row * D + j);
         }

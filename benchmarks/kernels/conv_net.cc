@@ -3,7 +3,7 @@
 // four the pool took.
 #include "vectors.h"
 
-typedef uint8_t Bytes __attribute__((vector_size(16), aligned(1)));
+typedef uint8_t Bytes __attribute__((vector_size(LANES), aligned(1)));
 static const int NONE = 4;
 
 static inline Size cell(Size b, Size i, Size j, Size M, Size N) {
@@ -28,7 +28,7 @@ extern "C" void conv_forward(Size B, Size M, Size N, Size C, Size K, const Size*
     for (Size b = first; b < end; own += m[b] * n[b] * K, b++)
       for (Size i = 0; i < m[b]; i += 2)
         for (Size j = 0; j < n[b]; j += 2)
-          for (Size k = 0; k < K; k += 16) {
+          for (Size k = 0; k < K; k += LANES) {
             Floats best{};
             Ints which = NONE - Ints{};
             for (int d = 0; d < 4; d++) {
@@ -55,20 +55,21 @@ struct Terms {
   template <int N>
   void add_part(float* out, const float* base) const {
     Floats sums[N];
-    UNROLLED for (int v = 0; v < N; v++) sums[v] = AT(out + 16 * v);
+    UNROLLED for (int v = 0; v < N; v++) sums[v] = AT(out + LANES * v);
     for (const Term& term : terms) {
-      UNROLLED for (int v = 0; v < N; v++) sums[v] += term.weight * AT(base + term.offset + 16 * v);
+      const float* row = base + term.offset;
+      UNROLLED for (int v = 0; v < N; v++) sums[v] += term.weight * AT(row + LANES * v);
     }
-    UNROLLED for (int v = 0; v < N; v++) AT(out + 16 * v) = sums[v];
+    UNROLLED for (int v = 0; v < N; v++) AT(out + LANES * v) = sums[v];
   }
 
   // Adds the sum to a 3x3 window of C channels, and forgets the terms.
   void add_to(float* out, Size out_stride, const float* base, Size stride, Size C) {
     for (int run = 0; run < 3 && terms.size(); run++, out += out_stride, base += stride) {
       Size j = 0;
-      for (; j + 192 <= 3 * C; j += 192) add_part<12>(out + j, base + j);
-      for (; j + 144 <= 3 * C; j += 144) add_part<9>(out + j, base + j);
-      for (; j < 3 * C; j += 48) add_part<3>(out + j, base + j);
+      for (; j + 12 * LANES <= 3 * C; j += 12 * LANES) add_part<12>(out + j, base + j);
+      for (; j + 9 * LANES <= 3 * C; j += 9 * LANES) add_part<9>(out + j, base + j);
+      for (; j < 3 * C; j += 3 * LANES) add_part<3>(out + j, base + j);
     }
     terms.clear();
   }
@@ -86,9 +87,9 @@ extern "C" void conv_backward(Size B, Size M, Size N, Size C, Size K, const Size
       for (Size j = 0; j < n[b]; j += 2, waiting++) {
         Size at = cell(b, i / 2 + 1, j / 2 + 1, (M + 1) / 2, (N + 1) / 2) * K, windows[4];
         for (int d = 0; d < 4; d++) windows[d] = cell(b, i + d / 2, j + d % 2, M, N) * C;
-        for (Size low = 0; low < K; low += 16) {
+        for (Size low = 0; low < K; low += LANES) {
           unsigned live = 0;
-          for (int q = 0; q < 16; q++)
+          for (int q = 0; q < LANES; q++)
             live |= unsigned((dy[at + low + q] != 0) & (taken[at + low + q] != NONE)) << q;
           for (; live; live &= live - 1) {
             Size k = low + __builtin_ctz(live);

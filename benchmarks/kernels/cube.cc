@@ -14,7 +14,7 @@ extern "C" void cube_forward(Size B, Size M, Size N, Size H, const Size* m, cons
         float dots[4], gaps[4], *out = cube + (i * N + j - pair * N) * 13;
         for (int v = 0; v < 3; v++) {
           Floats dot{}, gap{};
-          for (Size k = 0; k < H; k += 16) {
+          for (Size k = 0; k < H; k += LANES) {
             Floats x = AT(a + (i * 3 + v) * H + k), y = AT(b + (j * 3 + v) * H + k);
             dot += x * y, gap += (x - y) * (x - y);
           }
@@ -51,7 +51,7 @@ extern "C" void cube_backward(Size B, Size M, Size N, Size H, const Size* m, con
           each[0] += each[JOINED], each[1] += each[JOINED];
         for (int v = 0; v < 3; v++)
           for (Size p = (i * 3 + v) * H, q = (j * 3 + v) * H, end = p + H; p < end;
-               p += 16, q += 16) {
+               p += LANES, q += LANES) {
             Floats x = AT(a + p), y = AT(b + q), push = apart[VIEW[v]] * (x - y);
             AT(da + p) += other[VIEW[v]] * y + own_a[VIEW[v]] * x + push;
             AT(db + q) += other[VIEW[v]] * x + own_b[VIEW[v]] * y - push;

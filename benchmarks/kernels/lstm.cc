@@ -26,7 +26,7 @@ extern "C" void lstm_forward(Size B, Size T, Size units, Size H, Size is_backwar
     for (Size row = 0; row < rows.size(); row++) {
       float* out = rows.out[row];
       const float* in = step ? out : rows.added[row];
-      for (Size j = 0, at = (out - gates) / 4; j < H; j += 16, at += 16) {
+      for (Size j = 0, at = (out - gates) / 4; j < H; j += LANES, at += LANES) {
         Floats enter = AT(out + j) = sigmoid_of(AT(in + j));
         Floats forget = AT(out + H + j) = sigmoid_of(AT(in + H + j));
         Floats fresh = AT(out + 2 * H + j) = tanh_of(AT(in + 2 * H + j));
@@ -55,7 +55,7 @@ extern "C" void lstm_backward(Size B, Size T, Size H, Size is_backward, const Si
       Size k = token(start[b], length[b], step, is_backward);
       const float* own = gates + k * 4 * H;
       float* of_word = dtable + (word[k] * 2 + is_backward) * 4 * H;
-      for (Size j = 0, at = k * H; j < H; j += 16, at += 16) {
+      for (Size j = 0, at = k * H; j < H; j += LANES, at += LANES) {
         Floats enter = AT(own + j), forget = AT(own + H + j), fresh = AT(own + 2 * H + j),
                leave = AT(own + 3 * H + j);
         Floats squashed = tanh_of(AT(cells + at)), dstate = AT(dstates + at);

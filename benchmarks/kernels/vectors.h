@@ -1,4 +1,4 @@
-// What the kernels share: vectors of 16 floats, and a matrix product over scattered rows.
+// What the kernels share: vectors of floats, and a matrix product over scattered rows.
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -7,8 +7,15 @@
 
 using std::vector;
 typedef int64_t Size;
-typedef float Floats __attribute__((vector_size(64), aligned(4)));
-typedef int Ints __attribute__((vector_size(64), aligned(4)));
+
+// A vector is one register, and a panel is as wide as leaves six rows of sums in registers.
+#ifdef __AVX512F__
+constexpr int LANES = 16, PANEL = 4 * LANES;
+#else
+constexpr int LANES = 8, PANEL = 2 * LANES;
+#endif
+typedef float Floats __attribute__((vector_size(4 * LANES), aligned(4)));
+typedef int Ints __attribute__((vector_size(4 * LANES), aligned(4)));
 
 #define AT(pointer) (*(Floats*)(pointer))
 #define UNROLLED _Pragma("GCC unroll 12")
@@ -17,7 +24,7 @@ static inline Floats all(float x) { return x - Floats{}; }
 
 static inline float total(Floats x) {
   float sum = 0;
-  for (int i = 0; i < 16; i++) sum += x[i];
+  for (int i = 0; i < LANES; i++) sum += x[i];
   return sum;
 }
 
@@ -52,14 +59,14 @@ struct Rows {
   Size size() const { return out.size(); }
 };
 
-// A right factor, copied once into panels of 64 columns. Its width is a multiple of 16.
+// A right factor, copied once into panels. Its width is a multiple of 16.
 class Panels {
  public:
   Panels(const float* matrix, Size height, Size width)
       : store(height * width + 16), height(height), width(width) {
     panels = (float*)(((uintptr_t)store.data() + 63) & ~uintptr_t(63));
-    for (Size column = 0; column < width; column += 64) {
-      Size own = std::min<Size>(64, width - column);
+    for (Size column = 0; column < width; column += PANEL) {
+      Size own = std::min<Size>(PANEL, width - column);
       for (Size i = 0; i < height; i++)
         memcpy(panels + column * height + i * own, matrix + i * width + column, 4 * own);
     }
@@ -68,9 +75,9 @@ class Panels {
   // A left factor may lie in several runs, `stride` apart, as a window of an image does.
   void multiply(const Rows& rows, Size runs = 1, Size stride = 0) const {
     for (Size low = 0; low < rows.size(); low += 96)
-      for (Size column = 0; column < width; column += 64)
+      for (Size column = 0; column < width; column += PANEL)
         for (Size row = low; row < std::min(low + 96, rows.size()); row += 6)
-          switch ((width - column) / 16) {
+          switch (std::min<Size>(PANEL, width - column) / LANES) {
             case 1:
               tile<1>(rows, row, column, runs, stride);
               break;
@@ -98,17 +105,18 @@ class Panels {
     UNROLLED for (int r = 0; r < 6; r++) {
       Size row = std::min(first + r, rows.size() - 1);
       left[r] = rows.left[row];
-      UNROLLED for (int v = 0; v < N; v++) sums[r][v] = AT(rows.added[row] + column + 16 * v);
+      UNROLLED for (int v = 0; v < N; v++) sums[r][v] = AT(rows.added[row] + column + LANES * v);
     }
     for (Size run = 0; run < runs; run++)
-      for (Size i = run * stride, end = i + height / runs; i < end; i++, right += 16 * N) {
+      for (Size i = run * stride, end = i + height / runs; i < end; i++, right += LANES * N) {
         UNROLLED for (int r = 0; r < 6; r++) {
-          UNROLLED for (int v = 0; v < N; v++) sums[r][v] += left[r][i] * AT(right + 16 * v);
+          UNROLLED for (int v = 0; v < N; v++) sums[r][v] += left[r][i] * AT(right + LANES * v);
         }
       }
     UNROLLED for (int r = 0; r < 6; r++) {
       if (first + r >= rows.size()) break;
-      UNROLLED for (int v = 0; v < N; v++) AT(rows.out[first + r] + column + 16 * v) = sums[r][v];
+      float* out = rows.out[first + r] + column;
+      UNROLLED for (int v = 0; v < N; v++) AT(out + LANES * v) = sums[r][v];
     }
   }
 };
