@@ -136,7 +136,7 @@ def main() -> None:
         "--vectors", help="a GloVe file; without it the pretrained rows are skipped"
     )
     parser.add_argument("--bfloat16", action="store_true", help="faster, on a CPU that has it")
-    parser.add_argument("--kernels", action="store_true", help="faster on one core with AVX-512")
+    parser.add_argument("--kernels", action="store_true", help="faster on one core of an x86 CPU")
     add_flags(parser, seeds=[0])
     args = parser.parse_args()
     if args.kernels and (args.variant or args.bfloat16):
