@@ -15,7 +15,11 @@ from pwim_keras import Matcher
 from pwim_keras.training.sources import Sources
 
 BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
-SYSTEMS = {"default": {}, "backbone": {"backbone": BACKBONE}}
+SYSTEMS = {
+    "default": {},
+    "backbone": {"backbone": BACKBONE},
+    "e5": {"backbone": "intfloat/e5-small-v2"},
+}
 
 
 def main() -> None:
