@@ -79,11 +79,11 @@ class PairwiseInteraction(keras.layers.Layer):
         squared_distance = ops.cast(square_a + square_b - 2 * dot, "float32")
         # The root has no gradient at zero.
         distance = ops.sqrt(ops.maximum(squared_distance, _EPSILON))
-        dot = ops.cast(dot, "float32") * real
-        inverse_a = ops.rsqrt(ops.cast(square_a, "float32") + _EPSILON)
-        inverse_b = ops.rsqrt(ops.cast(square_b, "float32") + _EPSILON)
+        # Rounded once: float32's rsqrt varies with the processor, by enough to change the focus.
+        cosine = dot * ops.rsqrt(square_a + _EPSILON) * ops.rsqrt(square_b + _EPSILON)
+        cosine, dot = (ops.cast(each, "float32") * real for each in (cosine, dot))
         factor = width**-0.5 if self.scale else 1.0
-        return [dot * inverse_a * inverse_b, distance * (real * -factor), dot * factor]
+        return [cosine, distance * (real * -factor), dot * factor]
 
     def compute_output_shape(self, states_a_shape: Shape, states_b_shape: Shape) -> Shape:
         return (states_a_shape[0], states_a_shape[1], states_b_shape[1], 13)

@@ -134,6 +134,14 @@ def test_cube_follows_the_equations_and_is_zero_on_padding(scale):
     assert not cube[~REAL].any()
 
 
+def test_cosines_are_rounded_once_so_that_focus_sees_the_same_on_any_processor():
+    a, b = noise(4, 7, 8), noise(4, 6, 8, seed=1)
+    cube = layers.PairwiseInteraction()(a, b, REAL_A, REAL_B).numpy()
+    for row, (m, n) in enumerate(zip(M, N, strict=True)):
+        exact = slow.cube(a[row, :m].astype(float), b[row, :n].astype(float))
+        assert_array_equal(cube[row, :m, :n, 0:12:3], exact[..., 0:12:3].astype(np.float32))
+
+
 def test_cube_has_finite_gradients_for_equal_words_and_zero_states():
     a = tf.constant(noise(4, 7, 8) * REAL_A[..., None])
     with tf.GradientTape() as tape:
