@@ -14,6 +14,7 @@ from pwim_keras.data.sheets import Tables
 from pwim_keras.data.task import TaskKind
 from pwim_keras.errors import InputError
 from pwim_keras.tables.delimited import SEPARATORS
+from pwim_keras.tables.limits import check_json_depth
 from pwim_keras.tables.options import Quoting
 from pwim_keras.wording import counted
 
@@ -91,6 +92,7 @@ def typed(text: str, fields: tuple[Field, ...], side: str = "left") -> str:
     """A text from the command line. To a run on records, one in braces is a record."""
     if not (fields and text.lstrip().startswith("{")):
         return text
+    check_json_depth(f"the {side} record", text)
     try:
         return as_texts([json.loads(text)], f"the {side} record", fields, side)[0]
     except json.JSONDecodeError as error:

@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from itertools import accumulate
 from typing import Any
 
 from pwim_keras.errors import InputError
 from pwim_keras.tables.decoding import TextFile
 from pwim_keras.tables.header import grid_table
 from pwim_keras.tables.hints import Hints
-from pwim_keras.tables.limits import MAX_JSON_DEPTH, MAX_JSON_DOCUMENT_BYTES, check_width
+from pwim_keras.tables.limits import MAX_JSON_DOCUMENT_BYTES, check_json_depth, check_width
 from pwim_keras.tables.options import FileOptions
 from pwim_keras.tables.table import ABSENT, Format, NumberedRow, Table, Tally
 from pwim_keras.wording import listed, quoted
@@ -21,7 +20,6 @@ _START = re.compile(
 )
 # A comment, or the fence around a table that was pasted from a chat.
 _REMARK = re.compile(r"^(?://|#|```)[^\r\n]*", re.MULTILINE)
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _Records = Callable[[], Iterator[tuple[int, Any]]]
 
 
@@ -77,13 +75,7 @@ _GAP = re.compile(r"[\s,]*")
 
 def _parse(source: str, name: str, line: int) -> list[Any]:
     """Every value in `source`, which starts on `line`; `jq` prints objects one after another."""
-    if source.count("[") + source.count("{") > MAX_JSON_DEPTH:
-        brackets = re.findall(r"[][{}]", _STRING.sub("", source))
-        if MAX_JSON_DEPTH + 1 in accumulate(1 if mark in "[{" else -1 for mark in brackets):
-            raise InputError(
-                f"{name}, from line {line}, nests JSON more than {MAX_JSON_DEPTH} deep, which is "
-                "the limit. Keep one flat object a row."
-            )
+    check_json_depth(f"{name}, from line {line},", source)
     values, position = [], 0
     try:
         while (gap := _GAP.match(source, position)) and gap.end() < len(source):

@@ -1,5 +1,8 @@
 """Bounds on what a file may hold, so that a damaged one is refused before it fills the memory."""
 
+import re
+from itertools import accumulate
+
 from pwim_keras.errors import InputError
 
 MAX_CELL_CHARACTERS = 1_000_000
@@ -16,6 +19,9 @@ ALWAYS_UNPACKED_BYTES = 256 * 2**20
 # Only one byte or one tiny row, over and over, takes gzip this far; that is refused sooner.
 MAX_GZIP_RATIO = 500
 ALWAYS_GUNZIPPED_BYTES = 16 * 2**20
+
+# A string that is never closed counts too, or each quote inside it would start another scan.
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 
 
 def check_gunzipped_size(name: str, packed: int, unpacked: int) -> None:
@@ -42,6 +48,17 @@ def check_width(where: str, columns: int) -> None:
             f"{where} has more than {MAX_COLUMNS:,} columns, which is the limit. "
             "Keep only the columns that you need."
         )
+
+
+def check_json_depth(where: str, source: str) -> None:
+    """Before parsing: `json` recurses to Python's limit, where any finalizer that runs fails."""
+    if source.count("[") + source.count("{") > MAX_JSON_DEPTH:
+        brackets = re.finditer(r"[][{}]", _JSON_STRING.sub("", source))
+        if MAX_JSON_DEPTH + 1 in accumulate(1 if mark[0] in "[{" else -1 for mark in brackets):
+            raise InputError(
+                f"{where} nests JSON more than {MAX_JSON_DEPTH} deep, which is the limit. "
+                "Keep one flat object a row."
+            )
 
 
 def empty(name: str) -> InputError:

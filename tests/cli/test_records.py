@@ -87,6 +87,11 @@ def test_score_takes_id_pairs_or_a_record_in_json(pwim, records_folder, files, l
     assert float(typed.out.split()[0]) == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_typed_record_that_nests_too_deep_is_refused(pwim, records_folder):
+    done = pwim("score", records_folder, "--pair", '{"name":' + "[" * 5000, "{}")
+    assert (done.status, "more than 64 deep" in done.err) == (2, True)
+
+
 def test_dedupe_measures_itself_against_a_column_that_it_does_not_read(
     pwim, records_folder, tmp_path
 ):

@@ -146,6 +146,12 @@ def test_rest_answers_in_the_format_that_it_was_asked_in(server):
     assert reply[1] == {"outputs": {"size": [2], "text": ["é"]}}
 
 
+def test_rest_takes_brackets_in_texts_half_an_emoji_and_a_byte_order_mark(server):
+    body = json.dumps({"signature_name": "one", "inputs": ['"' + "[" * 100, "\ud83d"]})
+    status, reply = rest(server, "toy:predict", body.encode("utf-8-sig"))
+    assert (status, reply["outputs"]["size"]) == (200, [101, 3])
+
+
 def test_rest_status_and_metadata_have_tf_servings_layout(server):
     fine = {"error_code": "OK", "error_message": ""}
     status = {"model_version_status": [{"version": "1", "state": "AVAILABLE", "status": fine}]}
@@ -166,6 +172,7 @@ def test_rest_status_and_metadata_have_tf_servings_layout(server):
         ("toy:classify", {}, 400, ":predict"),
         ("toy:predict", b"\xff{", 400, "not JSON"),
         ("toy:predict", "[" * 100_000, 400, "not JSON"),
+        ("toy:predict", '{"a":' * 65 + "0" + "}" * 65, 400, "more than 64 deep"),
         ("toy:predict", "[]", 400, "either"),
         ("toy:predict", {"inputs": GOOD, "instances": []}, 400, "either"),
         ("toy:predict", {"instances": []}, 400, "at least one"),

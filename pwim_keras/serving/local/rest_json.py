@@ -17,6 +17,7 @@ from tensorflow_serving.apis import (
 )
 
 from pwim_keras.serving.local.service import Refusal, Service, signature_of
+from pwim_keras.tables.limits import check_json_depth
 from pwim_keras.wording import listed
 
 _PATH = re.compile(
@@ -59,9 +60,11 @@ def _metadata(service: Service, spec: Any) -> dict[str, Any]:
 
 def _predict(service: Service, spec: Any, body: bytes) -> dict[str, Any]:
     try:
-        document = json.loads(body)
-    except (ValueError, RecursionError) as error:
-        raise Refusal(f"the body is not JSON: {error}") from None
+        source = body.decode("utf-8-sig", "surrogatepass")
+        check_json_depth("it", source)
+        document = json.loads(source)
+    except ValueError as error:
+        raise Refusal(f"the body is not JSON that can be read: {error}") from None
     if not isinstance(document, dict) or ("instances" in document) == ("inputs" in document):
         raise Refusal('the body has to be an object with either "instances" or "inputs"')
     try:
