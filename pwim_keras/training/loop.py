@@ -105,7 +105,7 @@ class Loop:
     def _run(self, stop: threading.Event, callbacks: Callbacks) -> bool:
         job, place, cluster, per_epoch = self.job, self.place, self.cluster, self.batches.per_epoch
         if cluster.is_chief and (job.config.lexical or job.base) and not place.history:
-            if job.config.backbone:
+            if job.config.backbone and not job.data.folds:
                 self.progress.note("Measuring on dev first, which a backbone can take minutes for.")
             self._end_epoch(0, stop)  # this model knows something before its first step
         if not job.epochs:
