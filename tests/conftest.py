@@ -1,5 +1,6 @@
 import csv
 import functools
+import gc
 import itertools
 import os
 import subprocess
@@ -37,11 +38,20 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
+    gc.freeze()
     if "tensorflow" in sys.modules:
         # Two logical devices for the replica tests. This has to precede TensorFlow's first op.
         config = sys.modules["tensorflow"].config
         cpu = config.list_physical_devices("CPU")[0]
         config.set_logical_device_configuration(cpu, [config.LogicalDeviceConfiguration()] * 2)
+
+
+@pytest.fixture(autouse=True)
+def _collected():
+    """Traced graphs are millions of lasting objects, which every collection would walk again."""
+    yield
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
