@@ -106,8 +106,9 @@ def claim_table(comparisons: Callable[[str], list[tuple[str, str]]]) -> str:
 
 
 def minutes(name: str) -> str:
-    """Of CPU time, in the slowest seed."""
-    return f"{max(found) / 60:.1f}" if (found := values(name, "cpu_seconds")) else "not run"
+    """Of CPU time, in the slowest seed. A run that was killed outright has no whole count."""
+    found = [each for each in values(name, "cpu_seconds") if each is not None]
+    return f"{max(found) / 60:.1f}" if found else "not timed"
 
 
 def paper_table() -> str:
