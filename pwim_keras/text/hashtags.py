@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-_HASHTAG, _MOST_WORDS = r"#[\p{L}\p{M}]{2,24}", 6
+_HASHTAG, _MOST_LETTERS, _MOST_WORDS = r"#[\p{L}\p{M}]{2,}", 24, 6
 # Costs are -log p in hundredths, and whole, so that no library's rounding can tip a choice.
 # By Zipf's law, the word of rank r has p = 0.1 / r.
 _KNOWN, _UNKNOWN, _UNKNOWN_LETTER, _NEVER = 230, 1000, 200, 10**6
@@ -14,7 +14,9 @@ Ranks = Callable[[tf.Tensor], tf.Tensor]
 
 def spaced(tokens: tf.Tensor, wanted: tf.Tensor, ranks: Ranks) -> tf.Tensor:
     """`tokens`, with each unknown hashtag among those `wanted` as its words, between spaces."""
-    rows = tf.where(wanted & tf.strings.regex_full_match(tokens, _HASHTAG))
+    # A pattern that counted the letters would outgrow RE2's memory, which logs an error a token.
+    is_short = tf.strings.length(tokens, unit="UTF8_CHAR") <= 1 + _MOST_LETTERS
+    rows = tf.where(wanted & is_short & tf.strings.regex_full_match(tokens, _HASHTAG))
     rows = tf.boolean_mask(rows, tf.equal(ranks(tf.gather_nd(tokens, rows)), 0))
 
     def replaced() -> tf.Tensor:

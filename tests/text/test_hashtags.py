@@ -1,8 +1,12 @@
 import itertools
 import math
+import os
 import random
+import subprocess
+import sys
 
 import keras
+import pytest
 import tensorflow as tf
 
 from pwim_keras.data.records import BETWEEN_FIELDS
@@ -28,6 +32,21 @@ def test_a_new_hashtag_is_read_as_its_likeliest_words():
     assert read(list(wanted))[0] == list(wanted.values())
     assert [read([text])[0][0] for text in wanted] == list(wanted.values())
     assert read([])[0] == []
+
+
+@pytest.mark.parametrize("word", ["the", "мир"])
+def test_a_hashtag_is_split_from_2_letters_to_24(word):
+    tags = [f"#{word[0]}", f"#{word[:2]}", f"#{word * 8}", f"#{word * 8}{word[0]}"]
+    assert [found.startswith("#") for found in read(tags)[0]] == [True, False, False, True]
+
+
+@pytest.mark.slow
+def test_reading_leaves_no_error_in_a_servers_log():
+    script = "from tests.text.test_hashtags import read; print(read(['#thewall #мирмир 雨'])[0])"
+    loud = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "0"}
+    done = subprocess.run([sys.executable, "-c", script], env=loud, capture_output=True, text=True)
+    assert "the wall мир мир" in done.stdout
+    assert "re2.cc" not in done.stderr
 
 
 def test_no_way_to_cut_a_hashtag_costs_less():
