@@ -4,6 +4,7 @@
 
 `ten` has ten examples of each category. `withheld` has those of four fifths of the categories, and
 asks for "none of these"; then it adds the other examples as candidates, with no more training.
+The seed chooses the fifth, so `--seeds 0 1 2 3 4` withholds each category once.
 With --dev, other training texts stand in for the test set, and nothing is kept.
 """
 
@@ -19,7 +20,7 @@ from pwim_keras import Matcher
 from pwim_keras.data.corpora import corpus_files
 from pwim_keras.data.examples import Examples, read_examples
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.evaluation.classifier import tf_idf_categories
+from pwim_keras.evaluation.classifier import fit_classifier, tf_idf_categories, tf_idf_vectors
 from pwim_keras.training.sources import Sources
 
 _DEV = 1500
@@ -47,9 +48,19 @@ def answers(
     return np.array([known.categories[own[0].position] if own else "" for own in found])
 
 
+def classifier_none_recall(known: Examples, asked: Examples, new: np.ndarray, lost: float) -> float:
+    """The share of `new` texts below the margin that costs the others `lost` of accuracy."""
+    seen, unseen = tf_idf_vectors(known.texts, asked.texts)
+    kernel, bias = fit_classifier(seen, known.numbers)
+    margins = unseen @ kernel + bias
+    right = np.array(sorted({*known.categories}))[margins.argmax(axis=1)] == asked.categories
+    best = margins.max(axis=1)
+    return np.mean(best[new] < np.sort(best[right])[round(lost * np.sum(~new))])
+
+
 def measure(args: argparse.Namespace, case: str, seed: int) -> dict:
     every, test = examples_of(args.data_dir, case, seed, args.dev)
-    withheld = sorted({*every.categories})[::5] if case == "withheld" else []
+    withheld = sorted({*every.categories})[seed % 5 :: 5] if case == "withheld" else []
     known = every.take(np.flatnonzero(~np.isin(every.categories, withheld)))
     out = args.runs / f"banking77-{case}{'-dev' * args.dev}.{args.system}.{seed}"
     sources = Sources(examples={"text": known.texts, "category": known.categories})
@@ -64,9 +75,12 @@ def measure(args: argparse.Namespace, case: str, seed: int) -> dict:
     }
     if withheld:
         careful, later = answers(matcher, known, test, True), answers(matcher, every, test) == truth
+        abstaining = np.mean((careful == truth)[~new])
+        lost = result["accuracy"] - abstaining
         result |= {
             "none_recall": np.mean(careful[new] == ""),
-            "accuracy_abstaining": np.mean((careful == truth)[~new]),
+            "accuracy_abstaining": abstaining,
+            "classifier_none_recall": classifier_none_recall(known, test, new, lost),
             "added_new": later[new].mean(),
             "added_old": later[~new].mean(),
             "refitted_classifier_new": np.mean(

@@ -51,16 +51,20 @@ def fit_by_meaning(
     return kernel / sharpness, bias / sharpness - _HANDICAP * np.log(sizes)
 
 
-def tf_idf_categories(train: Examples, texts: Sequence[str]) -> list[str]:
-    """By words and character n-grams: a classifier's choice, or else the nearest example's."""
+def tf_idf_vectors(
+    known: Sequence[str], asked: Sequence[str]
+) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
+    """Of words and character n-grams, weighed by the known texts."""
     vectorizer = make_union(
         TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
         TfidfVectorizer(token_pattern=r"\w+|\S", ngram_range=(1, 2), sublinear_tf=True),
     )
-    known, asked = (
-        normalize(vectorizer.fit_transform(train.texts)),
-        normalize(vectorizer.transform(texts)),
-    )
+    return normalize(vectorizer.fit_transform(known)), normalize(vectorizer.transform(asked))
+
+
+def tf_idf_categories(train: Examples, texts: Sequence[str]) -> list[str]:
+    """A classifier's choice, or else the nearest example's."""
+    known, asked = tf_idf_vectors(train.texts, texts)
     if train.classes:
         kernel, bias = fit_classifier(known, train.numbers)
         names = sorted(set(train.categories))
