@@ -61,11 +61,16 @@ def main() -> None:
     for corpus in CORPORA:
         test = load_corpus(corpus, args.data_dir, print).test
         result[corpus] = max_f1(test.labels, (vectors(test.text_a) * vectors(test.text_b)).sum(1))
-    for case in () if args.e5 else ("ten", "all"):
-        known, test = examples_of(args.data_dir, case, seed=0)
+
+    def accuracy(case: str, seed: int) -> float:
+        known, test = examples_of(args.data_dir, case, seed)
         regression = LogisticRegressionCV(Cs=[10, 100], cv=3, scoring="accuracy", max_iter=500)
         regression.fit(vectors(known.texts), known.categories)
-        result[case] = regression.score(vectors(test.texts), test.categories)
+        return regression.score(vectors(test.texts), test.categories)
+
+    if not args.e5:
+        result["ten"] = np.mean([accuracy("ten", seed) for seed in (0, 1, 2)])
+        result["all"] = accuracy("all", 0)
     keep("frozen-e5" if args.e5 else "frozen", result)
 
 
