@@ -20,7 +20,7 @@ from pwim_keras import Matcher
 from pwim_keras.data.corpora import corpus_files
 from pwim_keras.data.examples import Examples, read_examples
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.evaluation.classifier import fit_classifier, tf_idf_categories, tf_idf_vectors
+from pwim_keras.evaluation.classifier import tf_idf_categories, tf_idf_margins
 from pwim_keras.training.sources import Sources
 
 _DEV = 1500
@@ -50,11 +50,8 @@ def answers(
 
 def classifier_none_recall(known: Examples, asked: Examples, new: np.ndarray, lost: float) -> float:
     """The share of `new` texts below the margin that costs the others `lost` of accuracy."""
-    seen, unseen = tf_idf_vectors(known.texts, asked.texts)
-    kernel, bias = fit_classifier(seen, known.numbers)
-    margins = unseen @ kernel + bias
-    right = np.array(sorted({*known.categories}))[margins.argmax(axis=1)] == asked.categories
-    best = margins.max(axis=1)
+    right = np.array(tf_idf_categories(known, asked.texts)) == asked.categories
+    best = tf_idf_margins(known, asked.texts).max(axis=1)
     return np.mean(best[new] < np.sort(best[right])[round(lost * np.sum(~new))])
 
 

@@ -51,7 +51,7 @@ def fit_by_meaning(
     return kernel / sharpness, bias / sharpness - _HANDICAP * np.log(sizes)
 
 
-def tf_idf_vectors(
+def _tf_idf_vectors(
     known: Sequence[str], asked: Sequence[str]
 ) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
     """Of words and character n-grams, weighed by the known texts."""
@@ -62,12 +62,18 @@ def tf_idf_vectors(
     return normalize(vectorizer.fit_transform(known)), normalize(vectorizer.transform(asked))
 
 
+def tf_idf_margins(train: Examples, texts: Sequence[str]) -> np.ndarray:
+    """A classifier's, with a column for each category."""
+    known, asked = _tf_idf_vectors(train.texts, texts)
+    kernel, bias = fit_classifier(known, train.numbers)
+    return asked @ kernel + bias
+
+
 def tf_idf_categories(train: Examples, texts: Sequence[str]) -> list[str]:
     """A classifier's choice, or else the nearest example's."""
-    known, asked = tf_idf_vectors(train.texts, texts)
     if train.classes:
-        kernel, bias = fit_classifier(known, train.numbers)
         names = sorted(set(train.categories))
-        return [names[best] for best in (asked @ kernel + bias).argmax(axis=1)]
+        return [names[best] for best in tf_idf_margins(train, texts).argmax(axis=1)]
+    known, asked = _tf_idf_vectors(train.texts, texts)
     blocks = (asked[at : at + 64] @ known.T for at in range(0, len(texts), 64))
     return [train.categories[best] for block in blocks for best in block.toarray().argmax(axis=1)]
