@@ -41,7 +41,7 @@ def read_workbook(file: BinaryIO, name: str, options: FileOptions, hints: Hints)
             title = _best_sheet(book, visible or [s.name for s in sheets], name, options, hints)
         else:
             title = _stated_sheet(str(options.sheet), [sheet.name for sheet in sheets], name)
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
         _check_formulas(file, name, title)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
@@ -91,7 +91,10 @@ def _stated_sheet(wanted: str, titles: list[str], name: str) -> str:
 def _best_sheet(book: Any, titles: list[str], name: str, options: FileOptions, hints: Hints) -> str:
     if len(titles) == 1:
         return titles[0]
-    ranks = {title: _promise(book.get_sheet_by_name(title), hints) for title in titles}
+    ranks = {
+        title: _promise(book.get_sheet_by_name(title, load_merged_cells=True), hints)
+        for title in titles
+    }
     best = [title for title in titles if ranks[title] == max(ranks.values())]
     if not any(ranks.values()):
         raise empty(name)
