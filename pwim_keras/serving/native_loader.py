@@ -6,7 +6,7 @@ TensorFlow. It reads JSON on standard input,
 
     {"export": path, "calls": [{"inputs": {tensor name: [hex strings]}, "output": tensor name}]}
 
-and writes each call's float32 output as a JSON list of lists.
+and writes each call's float32 output as a JSON list of lists. An output of strings is left empty.
 """
 
 import ctypes
@@ -36,6 +36,7 @@ _PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
     "TF_AllocateTensor": (_POINTER, [c_int, POINTER(c_int64), c_int, c_size_t]),
     "TF_TensorData": (_POINTER, [_POINTER]),
     "TF_TensorElementCount": (c_int64, [_POINTER]),
+    "TF_TensorType": (c_int, [_POINTER]),
     "TF_StringInit": (None, [_POINTER]),
     "TF_StringCopy": (None, [_POINTER, c_char_p, c_size_t]),
     "TF_SessionRun": (
@@ -81,6 +82,8 @@ class _Runtime:
         self._checked(
             self.api.TF_SessionRun(self.session, None, *feeds, *fetches, None, 0, None, self.status)
         )
+        if self.api.TF_TensorType(result[0]) == _TF_STRING:
+            return []
         size = self.api.TF_TensorElementCount(result[0])
         return list((c_float * size).from_address(self.api.TF_TensorData(result[0]) or 0))
 

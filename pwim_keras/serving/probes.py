@@ -23,17 +23,18 @@ Request = tuple[str, dict[str, list[bytes]]]
 
 
 def probe_requests(fields: Sequence[Field] = ()) -> list[Request]:
-    """Signature names with their inputs. The first request is all of `PAIRS`."""
+    """Signature names with their inputs. The first is all of `PAIRS`, and `records` is last."""
     a, b = ([text.encode() for text in side] for side in zip(*PAIRS, strict=True))
     columns = [[text.encode() for text in column] for column in probe_columns(len(fields))]
-    records = [("records", dict(zip(input_names(fields), columns, strict=True)))] if fields else []
+    cells = dict(zip(input_names(fields), columns, strict=True))
+    of_records = [("fields", {"ask": [b""]}), ("records", cells)] if fields else []
     return [
         ("serving_default", {"text_a": a, "text_b": b}),
         ("serving_default", {"text_a": a[:1], "text_b": b[:1]}),
         ("rank", {"query": a[:1], "candidates": b}),
         ("examples", {"examples": [_example(*pair) for pair in zip(a, b, strict=True)]}),
         ("align", {"text_a": a, "text_b": b}),
-        *records,
+        *of_records,
     ]
 
 

@@ -20,6 +20,7 @@ _LINKED_TEXT_OPS = {"CaseFoldUTF8", "NormalizeUTF8", "WordpieceTokenizeWithOffse
 _LINKED_TEXT_OPS |= {"SentencepieceOp", "SentencepieceTokenizeWithOffsetsOp"}
 # Core ops that it cannot run all the same: XLA is off, a CPU has no cuDNN, and there is no Python.
 _UNSERVABLE = ("Xla", "_Xla", "Cudnn", "PyFunc", "EagerPyFunc")
+_FETCHED = {"align": "cosine", "fields": "left"}
 
 
 def read_meta_graph(export: Path) -> meta_graph_pb2.MetaGraphDef:
@@ -54,7 +55,7 @@ def run_natively(
                 signatures[name].inputs[key].name: [text.hex() for text in texts]
                 for key, texts in inputs.items()
             },
-            "output": signatures[name].outputs[_float_output(name)].name,
+            "output": signatures[name].outputs[_FETCHED.get(name, "score")].name,
         }
         for name, inputs in requests
     ]
@@ -70,7 +71,3 @@ def run_natively(
     if done.returncode:
         raise PwimError(f"TensorFlow's C++ loader refused the export: {cause}")
     return [np.array(values, np.float32) for values in json.loads(done.stdout.splitlines()[-1])]
-
-
-def _float_output(signature: str) -> str:
-    return "cosine" if signature == "align" else "score"

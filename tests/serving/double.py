@@ -4,6 +4,9 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+import tensorflow as tf
+from tensorflow_serving.apis import prediction_log_pb2
+
 from pwim_keras.serving.local.grpc_api import Servicer, grpc_server
 from pwim_keras.serving.local.rest_api import RestServer
 from pwim_keras.serving.local.service import Code, Refusal, Service
@@ -97,6 +100,15 @@ class _Threads(Servicer):
     def answer(self, call, request, context):
         with self._service.thread(context):
             return super().answer(call, request, context)
+
+
+def warm_up_requests(version):
+    """Each signature and its inputs, as the real server reads them when it loads a version."""
+    for record in tf.data.TFRecordDataset(str(version / "assets.extra/tf_serving_warmup_requests")):
+        request = prediction_log_pb2.PredictionLog.FromString(record.numpy()).predict_log.request
+        inputs = {key: list(tensor.string_val) for key, tensor in request.inputs.items()}
+        assert len(set(map(len, inputs.values()))) == 1  # or a batching server would not load it
+        yield request.model_spec.signature_name, inputs
 
 
 def refuse(code, message=""):

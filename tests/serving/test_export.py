@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
-from tensorflow_serving.apis import prediction_log_pb2
 
 import pwim_keras
 from pwim_keras import PwimError, runs
@@ -15,6 +14,7 @@ from pwim_keras.inference import scorer
 from pwim_keras.inference.loaded import Loaded
 from pwim_keras.serving import export, signatures, verification
 from pwim_keras.serving.probes import _example
+from tests.serving.double import warm_up_requests
 from tests.tiny import TEST, TRAIN
 
 A, B = ([text.encode() for text in side] for side in (TEST.text_a, TEST.text_b))
@@ -124,12 +124,9 @@ def test_unequal_inputs_get_a_clear_error(loaded):
 def test_warm_up_runs_every_signature_and_holds_no_training_text(exported, loaded):
     path = exported / "assets.extra/tf_serving_warmup_requests"
     names, lengths = set(), []
-    for record in tf.data.TFRecordDataset(str(path)):
-        request = prediction_log_pb2.PredictionLog.FromString(record.numpy()).predict_log.request
-        inputs = {key: list(tensor.string_val) for key, tensor in request.inputs.items()}
-        assert len(set(map(len, inputs.values()))) == 1  # or a batching server would not load it
-        call(loaded, request.model_spec.signature_name, **inputs)
-        names.add(request.model_spec.signature_name)
+    for name, inputs in warm_up_requests(exported):
+        call(loaded, name, **inputs)
+        names.add(name)
         lengths += [len(text) for texts in inputs.values() for text in texts]
     assert names == set(loaded.signatures)
     assert min(lengths) < 20 < 1000 < max(lengths)
