@@ -1,6 +1,7 @@
 """A table's rows, n-grams and encodings, kept in a folder as one SQLite file.
 
 Every change is one transaction, so a kill leaves the index as it was before or as it is after.
+It does without WAL, which a read-only folder rules out, and a switch to which waits for no lock.
 """
 
 import io
@@ -53,6 +54,8 @@ def connect(path: Path) -> tuple[sqlite3.Connection, dict[str, Any]]:
     file = (path / FILE).absolute()
     with _explained(path):
         db = sqlite3.connect(file, 600, isolation_level=None, check_same_thread=False)
+        # A change of up to this many pages stays in memory, so readers wait only for its commit.
+        db.execute("PRAGMA cache_spill = 60000")
         about = json.loads(db.execute("SELECT json FROM about").fetchone()[0])
     if about["format"] > FORMAT:
         raise InputError(f"{path} was written by a newer pwim-keras. Upgrade pwim-keras.")
@@ -198,9 +201,6 @@ class SavedIndex:
                     )
 
     def close(self) -> None:
-        # A file in WAL mode cannot be opened in a read-only folder. The last one out succeeds.
-        with suppress(sqlite3.Error):
-            self._db.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
         self._db.close()
 
     def __enter__(self) -> Self:
@@ -293,15 +293,13 @@ class SavedIndex:
 
     @contextmanager
     def _change(self) -> Iterator[None]:
-        """A transaction that readers do not wait for, and that leaves no trace of deleted rows."""
+        """A transaction that leaves no trace of deleted rows."""
         with self._lock, _explained(self.path):
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON")
+            self._db.execute("PRAGMA secure_delete = ON")
             with self._transaction("IMMEDIATE"):
                 yield
             self._version = None  # SQLite counts only the changes of others
-            with suppress(
-                sqlite3.OperationalError
-            ):  # the change is made, and closing does this too
+            with suppress(sqlite3.OperationalError):  # an earlier release may have left WAL on
                 self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager

@@ -1,6 +1,7 @@
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import pytest
@@ -81,8 +82,9 @@ def test_rows_that_lack_a_column_are_refused_rather_than_blanking_it(index):
     assert (index.ids, index._cells(3)) == (["S1", "S3", "S4", "S2"], [*lacking.values(), ""])
 
 
-def test_a_removed_row_is_in_no_file_whatever_sqlite_was_built_with(index, matcher):
-    index._db.execute("PRAGMA secure_delete = OFF")
+@pytest.mark.parametrize("mode", ["DELETE", "WAL"])  # as a killed earlier release left it
+def test_a_removed_row_is_in_no_file_whatever_sqlite_was_built_with(index, matcher, mode):
+    index._db.executescript(f"PRAGMA secure_delete = OFF; PRAGMA journal_mode = {mode}")
     with matcher.index(index.path) as reader:
         index.add([ROWS[0] | {"id": "S3"}])
         assert len(reader) == 3
@@ -102,13 +104,25 @@ def test_nobody_waits_while_rows_are_encoded_and_no_reader_while_they_are_writte
     monkeypatch.setattr(
         matcher._loaded.scorer, "states", lambda texts: count("BEGIN EXCLUSIVE") or states(texts)
     )
-    index._db.execute("PRAGMA cache_size = 1")  # so that it writes before it commits
+    index._db.execute("PRAGMA cache_size = 1")  # so that the change outgrows the cache
     index._db.set_trace_callback(lambda sql: sql.startswith("UPDATE") and count("BEGIN"))
     index.add([ROWS[0] | {"id": number} for number in range(300)])
     assert (seen, len(index)) == ([2, 2], 302)
-    index.close()
-    # At rest it is one file again, and not in WAL mode, so a read-only folder will do.
+    # It is one file, and never in WAL mode, so a read-only folder will do and nobody switches it.
     assert [file.read_bytes()[18] for file in index.path.iterdir()] == [1]
+
+
+def test_a_change_waits_for_another_that_is_under_way(index):
+    with (
+        closing(sqlite3.connect(index.path / saved_index.FILE)) as other,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        other.execute("BEGIN IMMEDIATE")
+        removal = pool.submit(index.remove, ["S1"])
+        assert wait([removal], 0.1).not_done
+        other.rollback()
+        removal.result()
+    assert index.ids == ["S2"]
 
 
 def test_making_an_index_removes_what_a_killed_attempt_left(matcher, tmp_path):
@@ -121,7 +135,7 @@ def test_making_an_index_removes_what_a_killed_attempt_left(matcher, tmp_path):
 KILLED = """
 import os, sys, pwim_keras
 index = pwim_keras.Matcher.load(sys.argv[1]).index(sys.argv[2])
-index._db.execute("PRAGMA cache_size = 1")
+index._db.executescript("PRAGMA cache_size = 1; PRAGMA cache_spill = 1")
 index._db.set_trace_callback(lambda sql: sql.startswith("UPDATE") and os.kill(os.getpid(), 9))
 index.add([f"ticket {n} is new" for n in range(1000)])
 """
@@ -131,8 +145,9 @@ index.add([f"ticket {n} is new" for n in range(1000)])
 def test_a_kill_while_adding_leaves_the_index_as_it_was(matcher, run_folder, tmp_path):
     folder = tmp_path / "i"
     matcher.index(folder, TEST.text_a).close()
+    size = (folder / saved_index.FILE).stat().st_size
     assert subprocess.run([sys.executable, "-c", KILLED, run_folder, folder]).returncode == -9
-    assert (folder / f"{saved_index.FILE}-wal").stat().st_size  # the change is half written
+    assert (folder / saved_index.FILE).stat().st_size > size  # the change is half written
     with matcher.index(folder) as index:
         assert len(index) == len(TEST)
         assert matcher.rank(TEST.text_a[7], index, 1)[0].position == 7
