@@ -3,7 +3,9 @@
 import argparse
 import os
 import sys
+import tempfile
 import webbrowser
+from pathlib import Path
 
 from pwim_keras.cli.deciding import add_deciding_flags
 from pwim_keras.cli.matching import add_reading_flags, read_tables
@@ -38,6 +40,7 @@ def run(args: argparse.Namespace) -> None:
             _before_tensorflow=lambda: start_tensorflow(args.verbose),
         ) as page,
         stop_requests() as stop,
+        tempfile.TemporaryDirectory() as private,
     ):
         args.progress.clear()
         show(page.url)
@@ -45,6 +48,9 @@ def run(args: argparse.Namespace) -> None:
         # With no display, Python would start a text browser in this terminal.
         has_display = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & {*os.environ}
         if sys.stdout.isatty() and has_display:
-            webbrowser.open(page.url)
+            # Every user can read a command line, so the browser gets the token from a file.
+            opener = Path(private, "review.html")
+            opener.write_text(f'<meta http-equiv="refresh" content="0; url={page.url}">')
+            webbrowser.open(opener.as_uri())
         while not stop.wait(0.2):
             pass

@@ -1,12 +1,18 @@
 """The file of labels. It is read before each change, and replaced whole."""
 
-from collections.abc import Callable, Mapping
+import json
+import re
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from filelock import FileLock
+from python_calamine import CalamineWorkbook
 
+from pwim_keras.atomic import replacing
 from pwim_keras.data.id_pairs import IdPairs
 from pwim_keras.data.labels import UNSURE
 from pwim_keras.data.matches import Listed, label_column
@@ -17,12 +23,14 @@ from pwim_keras.data.vocabulary import as_yes_no
 from pwim_keras.errors import InputError
 from pwim_keras.tables.database import is_database
 from pwim_keras.tables.spelling import is_missing, plain
-from pwim_keras.tables.table import Table, cell_text
+from pwim_keras.tables.streams import open_bytes
+from pwim_keras.tables.table import Row, Table, cell_text
 from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import quoted
 
 Pair = tuple[int, int]
 LABELS = ("yes", "no", UNSURE)
+_EMPTY = re.compile(rb"(\xef\xbb\xbf)?\s*(\[\s*\]\s*)?")
 
 
 class Answers:
@@ -60,11 +68,8 @@ class Answers:
         """None takes a label back. Returns the changes that undo this. `check` may refuse it."""
         with self._lock:
             self._read()
-            labels, given, before = (
-                {self.key(p): own for p, own in labels.items()},
-                self.given,
-                self._lines,
-            )
+            labels = {self.key(pair): own for pair, own in labels.items()}
+            given, before = self.given, self._lines
             lines = [(p, labels.get(p, own), n, [*row]) for p, own, n, row in before]
             last, known = max([1, *(line[2] for line in before)]), {line[0] for line in before}
             for number, pair in enumerate((p for p in labels if p not in known), last + 1):
@@ -81,34 +86,75 @@ class Answers:
             ]
             try:
                 check(self.listed())
-                with open_writer(self._path, self._table) as writer:
-                    writer.write([line[3] for line in self._lines])
+                self._write(self._path, [line[3] for line in self._lines])
             except BaseException:
                 self._lines = before
                 raise
         return {pair: given.get(pair) for pair in labels}
 
+    def _write(self, path: Path, rows: Sequence[Row]) -> None:
+        # Under its own name a file gets the format of its extension, and not the one that it has.
+        by_name = not self._table.name or path.suffix.lower() == ".gz"
+        with (
+            nullcontext(path) if by_name else replacing(path.resolve()) as target,
+            open_writer(target, self._table) as writer,
+        ):
+            writer.write(rows)
+
     def _read(self) -> None:
-        self._table = Table("", "delimited", ["left_id", "right_id", "label"], iter(()))
-        self._id_columns, self._label = (0, 1), 2
-        self._lines = []
-        if not self._path.exists() or len(self._path.read_bytes().split()) < 2:
+        path, options = self._path, ReadOptions(offered=())
+        if not path.exists() or _EMPTY.fullmatch(_content(path)):
+            self._table = Table("", "delimited", ["left_id", "right_id", "label"], iter(()))
+            self._id_columns, self._label, self._lines = (0, 1), 2, []
             return
-        options = ReadOptions(offered=())
-        with open_source(self._path, options) as table:
-            rows = list(table.rows)
-        if not rows:
-            return
+        with open_source(path, options) as table:
+            rows, lines = list(table.rows), []
         ids = IdPairs(table, [row for _, row in rows[:1000]], options, self._tables)
         if (label := label_column(table)) is None:
-            raise InputError(f"{self._path} has no column 'label'. Add one, or give a new file.")
-        self._table, self._id_columns, self._label, table.paths = table, ids.columns, label, ()
+            raise InputError(f"{path} has no column 'label'. Add one, or give a new file.")
         for line, row in rows:
             cell, (a, b) = cell_text(row[label]), ids.rows(line, row)
             word = {True: "yes", False: "no", None: None}[as_yes_no(cell)]
             if word is None and not is_missing(cell) and (word := plain(cell)) != UNSURE:
                 raise InputError(
-                    f"{self._path}, {table.unit} {line}: {quoted(cell)} is not yes, no or unsure. "
+                    f"{path}, {table.unit} {line}: {quoted(cell)} is not yes, no or unsure. "
                     "Correct it."
                 )
-            self._lines.append((self.key((a, b)), word, line, list(row)))
+            lines.append((self.key((a, b)), word, line, list(row)))
+        table.paths, table.schema = (), table.schema if rows else None
+        self._table, self._id_columns, self._label, self._lines = table, ids.columns, label, lines
+        self._rehearse()
+
+    def _rehearse(self) -> None:
+        """Reading passes over what is not a row, so see whether a copy holds all of the file."""
+        path, table = self._path, self._table
+        own = [table.schema.types[at] for at in (*self._id_columns, self._label) if table.schema]
+        if not all("string" in str(kind) for kind in own):
+            raise InputError(f"{path} has ids or labels that are not text. Save it as CSV.")
+        with tempfile.TemporaryDirectory() as folder:
+            self._write(copy := Path(folder, path.name), [line[3] for line in self._lines])
+            if _outline(copy, table.format) != _outline(path, table.format):
+                raise InputError(
+                    f"{path} holds more than a plain list of rows, such as a title, a comment, "
+                    "another sheet or another layout, and the page could not keep that. Save the "
+                    "rows alone as a new file, and give that."
+                )
+
+
+def _content(path: Path) -> bytes:
+    with open_bytes(path, str(path)) as file:
+        return file.read()
+
+
+def _outline(path: Path, format: str) -> Any:
+    """What a file holds, told without the reader of tables."""
+    if format == "xlsx":
+        with open_bytes(path, str(path)) as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = (book.get_sheet_by_name(name).to_python() for name in book.sheet_names)
+        return [count for rows in sheets if (count := sum(any(map(str, row)) for row in rows))]
+    if format == "json":
+        with suppress(ValueError):
+            return json.loads(_content(path))
+    lines = [] if format == "parquet" else _content(path).splitlines()
+    return sum(bool(line.strip(b'\0\t ,;|"')) for line in lines)

@@ -1,4 +1,4 @@
-"""The page's addresses. They answer this machine's browser alone, and only for the page itself."""
+"""The page's addresses. They answer only whoever has its token, and no other page."""
 
 import io
 import tempfile
@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 import flask
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+from werkzeug.exceptions import Forbidden
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from pwim_keras.entities.grouping import Clusters
 from pwim_keras.errors import InputError, PwimError
@@ -24,6 +26,7 @@ _HEADERS = {
     ),
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
 # A row that is taken out is labelled against this many of the rows that it leaves.
@@ -43,7 +46,8 @@ class _Threshold(BaseModel):
     threshold: float = Field(gt=0, lt=1)
 
 
-def page(session: Session) -> flask.Flask:
+def page(session: Session, token: str) -> DispatcherMiddleware:
+    """The token starts every path. A cookie would also go to other users' ports on this host."""
     app, views, request = flask.Flask(__name__), Views(session), flask.request
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=2**20)
     offset = session.latest.offset
@@ -145,7 +149,8 @@ def page(session: Session) -> flask.Flask:
             _write(session, what, path := Path(folder) / f"{what}.{suffix}")
             return flask.send_file(io.BytesIO(path.read_bytes()), None, True, path.name)
 
-    return app
+    refusal = Forbidden("Open the whole address that pwim review printed, with its token.")
+    return DispatcherMiddleware(refusal, {f"/{token}": app})
 
 
 def _write(session: Session, what: str, path: Path) -> None:

@@ -1,5 +1,6 @@
 """The page, served on loopback from now until it is closed."""
 
+import secrets
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -28,13 +29,13 @@ class Review:
         same, apart, unique_in, fields, id: As for `dedupe`.
 
     Attributes:
-        url: Where to point a browser.
+        url: Where to point a browser. It ends in a secret, which is all that guards the table.
 
     Example:
 
     >>> page = Review(frame, labels="labels.csv")  # doctest: +SKIP
     >>> page.url  # doctest: +SKIP
-    'http://127.0.0.1:41237/'
+    'http://127.0.0.1:41237/5f0c9e7b21d84a63b8e1c4f7a90d3e52/'
     """
 
     def __init__(
@@ -80,13 +81,13 @@ class Review:
             _before_tensorflow()
             session.start()
             started.callback(session.close)
-            port = socket.getsockname()[1]
+            port, token = socket.getsockname()[1], secrets.token_hex(16)
             server = serving.make_server(
-                _HOST, port, page(session), True, request_handler=Handler, fd=socket.fileno()
+                _HOST, port, page(session, token), True, request_handler=Handler, fd=socket.fileno()
             )
             threading.Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
             started.callback(server.shutdown)
-            self.url, self._started = f"http://{_HOST}:{port}/", started.pop_all()
+            self.url, self._started = f"http://{_HOST}:{port}/{token}/", started.pop_all()
 
     def close(self) -> None:
         """Every answer is in the file already. This waits for a refit that is under way."""

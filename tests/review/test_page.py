@@ -3,8 +3,11 @@ import io
 import json
 import os
 import shutil
+import signal
+from itertools import repeat
+from pathlib import Path
 from urllib.error import HTTPError
-from urllib.request import Request, urlopen
+from urllib.request import Request, url2pathname, urlopen
 
 import pandas as pd
 import pytest
@@ -94,6 +97,37 @@ def test_other_origins_and_hosts_are_refused(url, labels):
     with pytest.raises(HTTPError, match="400"):
         call(url, "api/clusters", Host="other.example")
     assert not labels.exists()
+
+
+def test_nothing_is_read_or_written_without_the_token(url, labels):
+    origin, token, _ = url.rsplit("/", 2)
+    paths = ["", "api/status", "api/pair?a=0&b=1", "download/result.csv", "static/page.js"]
+    for start in ("/", "//", f"/{token[:-1]}/", f"/{token}0/", f"/{'0' * len(token)}/"):
+        for path, body in [*zip(paths, repeat(None)), ("api/labels", {"labels": [[0, 1, "no"]]})]:
+            with pytest.raises(HTTPError, match="403") as refusal:
+                call(origin + start, path, body)
+            assert token not in refusal.value.read().decode()
+    assert not labels.exists()
+    with urlopen(url.removesuffix("/")) as reply:
+        assert (reply.url, reply.headers["Set-Cookie"]) == (url, None)
+
+
+def test_the_browser_gets_a_new_token_from_a_private_file(pwim, url, labels, monkeypatch):
+    def open_browser(address):
+        file = Path(url2pathname(address.removeprefix("file://")))
+        opened.append((address, file.parent.stat().st_mode & 0o777, file.read_text()))
+        signal.raise_signal(signal.SIGINT)
+
+    opened = []
+    PEOPLE.to_csv(table := labels.with_name("people.csv"), index=False)
+    monkeypatch.setattr("webbrowser.open", open_browser)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("DISPLAY", ":0")
+    printed = pwim("review", table, "--labels", labels).out.strip()
+    ((address, mode, text),), token = opened, printed.split("/")[3]
+    assert len(token) >= 32
+    assert token not in address + url
+    assert (mode, printed in text) == (0o700, True)
 
 
 def test_a_sheet_from_suggest_keeps_its_other_rows_and_columns(pwim, tmp_path, monkeypatch):

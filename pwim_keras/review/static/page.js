@@ -15,7 +15,7 @@ const button = (text, onclick) => element("button", { onclick }, text);
 
 async function call(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" } };
-  const response = await fetch(`/api/${path}`, body && { ...post, body: JSON.stringify(body) })
+  const response = await fetch(`api/${path}`, body && { ...post, body: JSON.stringify(body) })
     .catch(() => Promise.reject(Error("pwim review has stopped. Earlier answers are in the file.")));
   const answer = await response.json().catch(() => ({ error: response.statusText }));
   if (!response.ok) throw Error(`Not done: ${answer.error}`);
