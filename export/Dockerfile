@@ -1,4 +1,4 @@
-# An image with the model inside. Export into models/pwim first:
+# An image with the model inside. It loads the versions that models.config names.
 #   pwim export runs/tickets --to export/models/pwim
 #   docker build -t pwim-serving export
 FROM tensorflow/serving:2.19.0
@@ -8,7 +8,7 @@ COPY models/pwim /models/pwim
 
 USER 65534:65534
 EXPOSE 8500 8501
-HEALTHCHECK --interval=10s --timeout=30s --start-period=2m CMD ["bash", "/config/ready.sh"]
+HEALTHCHECK --interval=10s --timeout=30s --start-period=5m CMD ["bash", "/config/ready.sh"]
 ENTRYPOINT ["tensorflow_model_server"]
 # compose.yaml has the same flags, with their reasons.
 CMD ["--port=8500", "--rest_api_port=8501", "--grpc_max_threads=256", \

@@ -1,4 +1,4 @@
-# Serves ./models/pwim, and loads each new version that `pwim export` adds there:
+# Serves the versions in ./models/pwim that models.config names, at first version 1:
 #   pwim export runs/tickets --to export/models/pwim
 #   docker compose -f export/compose.yaml up
 services:
@@ -11,7 +11,7 @@ services:
       # Each waiting request holds a thread, and the default is only four for each CPU.
       - --grpc_max_threads=256
       - --model_config_file=/config/models.config
-      # Moves a label without a restart.
+      # Loads a version, or moves a label, without a restart.
       - --model_config_file_poll_wait_seconds=10
       # No version is loaded yet when the labels are first read, which would stop the server.
       - --allow_version_labels_for_unavailable_models=true
@@ -30,5 +30,5 @@ services:
       test: [CMD, bash, /config/ready.sh]
       interval: 10s
       timeout: 30s
-      start_period: 2m
+      start_period: 5m
     restart: unless-stopped

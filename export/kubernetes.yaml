@@ -1,4 +1,5 @@
 # Build the Dockerfile beside this file, push it, and put its name under `image`.
+# A pod loads the versions that the image's models.config names. Name one: each costs memory.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -23,6 +24,11 @@ spec:
           resources:
             requests: {cpu: "2", memory: 1Gi}
             limits: {memory: 2Gi}
+          # The ports open only when every named version is warm. Until then no other probe runs.
+          startupProbe:
+            tcpSocket: {port: grpc}
+            periodSeconds: 5
+            failureThreshold: 60
           # Scores a pair on the label `stable`: the status and metadata pages answer 200 even when
           # gRPC cannot. It queues with other requests, so a short timeout would take a busy pod out
           # of service.
@@ -32,7 +38,6 @@ spec:
             timeoutSeconds: 30
           livenessProbe:
             tcpSocket: {port: grpc}
-            initialDelaySeconds: 120
           securityContext:
             runAsNonRoot: true
             allowPrivilegeEscalation: false

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the server").add_argument
     add("--server", metavar="HOST:PORT", required=True, help="its gRPC address")
     add("--model", metavar="NAME", required=True, help="the name that it knows the model by")
-    add("--version", type=int, metavar="N", help="ask this version (default: the newest)")
+    add("--version", type=int, metavar="N", help="ask this version (default: the highest loaded)")
     add("--version-label", metavar="LABEL", help="ask the version with this label")
     add("--signature", default="serving_default", metavar="NAME", help="(default: %(default)s)")
     add("--batch-size", type=int, default=64, metavar="N", help="pairs a request (default: 64)")

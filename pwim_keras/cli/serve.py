@@ -32,7 +32,8 @@ def run(args: argparse.Namespace) -> None:
     if args.index is not None:
         connect(Path(args.index))[0].close()
     if not ipaddress.ip_address(site.host).is_loopback:
-        say("Warning: whoever can reach this machine can use the model, and nothing is encrypted.")
+        what = "use the model" + " and read the index's rows" * (args.index is not None)
+        say(f"Warning: whoever can reach this machine can {what}, and nothing is encrypted.")
     say(f"Loading {args.folder}")
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # leave the GPUs to whoever is training
     with _log_on_terminal(), stop_requests() as stop:

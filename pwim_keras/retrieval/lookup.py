@@ -15,6 +15,9 @@ from pwim_keras.retrieval.field_grams import field_grams
 from pwim_keras.retrieval.index import Index
 from pwim_keras.retrieval.saved_index import connect, stored_grams
 
+# An index holds numbers as they came, and an answer has to be JSON.
+_NOT_JSON = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
+
 
 class Known(NamedTuple):
     """A row of an index. It has a `cluster` if the index was made from a result of `dedupe`."""
@@ -55,7 +58,8 @@ class Lookup:
             rows = [self._db.execute(query, (n,)).fetchone() for n in self._numbers[found].tolist()]
         rows, columns = [row for row in rows if row][:k], self.about["columns"]
         named = [name for name in columns if re.fullmatch("(pwim_)*cluster", name)]
-        cells = [dict(zip(columns, json.loads(row[2]), strict=True)) for row in rows]
+        stored = (json.loads(row[2], parse_constant=_NOT_JSON.get) for row in rows)
+        cells = [dict(zip(columns, own, strict=True)) for own in stored]
         return [row[1] for row in rows], [
             Known(row[0], _whole(own[named[-1]]) if named else None, 0.0, own)
             for row, own in zip(rows, cells, strict=True)

@@ -54,7 +54,7 @@ class Client:
     Args:
         server: `HOST:PORT` of the server's gRPC API.
         model: The name that the server knows the model by.
-        version, version_label: Which version to ask. By default the newest.
+        version, version_label: Which version to ask. By default the highest that is loaded.
         signature: A signature with the inputs and outputs of `serving_default`.
         batch_size: Pairs in a request.
         in_flight: Requests of one call that may wait for an answer at once. While the server is
@@ -156,16 +156,13 @@ class Client:
     def lookup(
         self, row: Any, k: int = ranking.BEST, threshold: float | None = None
     ) -> list[Known]:
-        """The rows that match a text or a dict, best first, on a local server that has an index.
+        """The rows that match a text or a dict, best first, from `pwim serve --index`.
 
         Fields may be left out. By default a match is what the model labels as one.
         """
         asked = {"row": row.to_dict() if hasattr(row, "to_dict") else row, "k": k}
         body = json.dumps(asked | {"threshold": threshold}, default=lambda x: cell_text(native(x)))
-        request = predict_pb2.PredictRequest(model_spec=self._spec)
-        request.model_spec.signature_name = "lookup"
-        request.inputs["request"].CopyFrom(tf.make_tensor_proto([body.encode()]))
-        answer = self._call(self._predictions.Predict, request).outputs["answer"].string_val[0]
+        (answer,) = self._run("lookup", {"request": [body]})["answer"]
         return [Known(**each) for each in json.loads(answer)["matches"]]
 
     @cached_property
@@ -173,14 +170,8 @@ class Client:
         """Of the served model, in order, if it was trained on records."""
         if "fields" not in self.metadata():
             return ()
-        request = predict_pb2.PredictRequest(model_spec=self._spec)
-        request.model_spec.signature_name = "fields"
-        request.inputs["ask"].CopyFrom(tf.make_tensor_proto([""], tf.string))
-        outputs = self._call(self._predictions.Predict, request).outputs
-        left, right = (
-            [name.decode() for name in tf.make_ndarray(outputs[side])[0]]
-            for side in ("left", "right")
-        )
+        names = self._run("fields", {"ask": [""]})
+        left, right = (map(bytes.decode, names[side][0]) for side in ("left", "right"))
         return tuple(map(Field, left, right))
 
     def status(self) -> dict[int, str]:
@@ -254,20 +245,27 @@ class Client:
             abandoned.set()
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _predict(self, inputs: _Inputs, abandoned: threading.Event | None) -> Predictions:
+    def _run(
+        self, signature: str, inputs: _Inputs, abandoned: threading.Event | None = None
+    ) -> dict[str, np.ndarray]:
         request = predict_pb2.PredictRequest(model_spec=self._spec)
+        request.model_spec.signature_name = signature
         for name, texts in inputs.items():
             tensor = request.inputs[name]
             tensor.dtype = tf.string.as_datatype_enum
             tensor.tensor_shape.dim.add(size=len(texts))
             tensor.string_val.extend(text.encode("utf-8", "surrogatepass") for text in texts)
         outputs = self._call(self._predictions.Predict, request, abandoned).outputs
+        return {name: tf.make_ndarray(tensor) for name, tensor in outputs.items()}
+
+    def _predict(self, inputs: _Inputs, abandoned: threading.Event | None) -> Predictions:
+        outputs = self._run(self._spec.signature_name, inputs, abandoned)
         if lacking := [name for name in _OUTPUTS if name not in outputs]:
             raise InputError(
                 f"signature {self._spec.signature_name!r} of {failures.title(self._spec)} does not "
                 f"return {', '.join(lacking)}. Use serving_default of a model from `pwim export`."
             )
-        arrays = {name: tf.make_ndarray(outputs[name]) for name in _OUTPUTS}
+        arrays = {name: outputs[name] for name in _OUTPUTS}
         if any(array.shape[:1] != (_rows(inputs),) for array in arrays.values()):
             raise PwimError(f"{self._server} did not return one answer for each pair.")
         if arrays["label"].dtype == object:
@@ -291,7 +289,8 @@ class Client:
                 if failures.is_overload(error) and unanswered < self._retries * self._timeout:
                     continue
                 if not failures.is_absence(error) or retried == self._retries:
-                    raise failures.explain(error, self._server, self._spec, self._timeout) from None
+                    spec = request.model_spec
+                    raise failures.explain(error, self._server, spec, self._timeout) from None
             # The jitter keeps many clients from coming back at the same instant.
             wait = min(_FIRST_WAIT * 2**retried, _LONGEST_WAIT) * random.uniform(0.75, 1.25)
             self._closed.wait(wait)

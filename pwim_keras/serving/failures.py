@@ -54,6 +54,13 @@ def explain(error: grpc.RpcError, server: str, spec: Any, timeout: float) -> Pwi
             f"{server} has no {title(spec)} ({said}). Check {option('model')}, and give "
             f"{option('version_label')} only a label that the server's models.config declares."
         )
+    if spec.signature_name == "lookup" and code == _Code.FAILED_PRECONDITION:
+        return InputError(
+            f"{server} cannot look rows up ({said}). Only `pwim serve --index` does, with an index "
+            "that was made with the served run."
+        )
+    if spec.signature_name == "lookup" and code == _Code.INVALID_ARGUMENT:
+        return InputError(f"{server} refused the lookup: {said}")
     if code in (_Code.INVALID_ARGUMENT, _Code.FAILED_PRECONDITION):
         return InputError(
             f"{server} refused signature {spec.signature_name!r} of {title(spec)} ({said}). Check "

@@ -28,7 +28,7 @@ class Double(Service):
     """
 
     def __init__(self, versions, credentials=None):
-        super().__init__("pwim", versions)
+        super().__init__(Site(Path(), "pwim", "127.0.0.1", 0, 0), versions)
         self.threads, self.queue, self.labels = 256, 512, {}
         self.fault, self.requests = lambda number: None, []
         self.busy = self.most_busy = self.refused = self._queued = 0
@@ -41,7 +41,7 @@ class Double(Service):
             self.port = self.server.add_secure_port("127.0.0.1:0", credentials)
         self.address = f"127.0.0.1:{self.port}"
         self.server.start()
-        self._rest = RestServer(Site(Path(), "pwim", "127.0.0.1", 0, 0), self)
+        self._rest = RestServer(self)
         self.rest_port = self._rest.server_address[1]
         threading.Thread(target=self._rest.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -59,6 +59,8 @@ class Double(Service):
         return super().find(spec)
 
     def predict(self, request):
+        if request.model_spec.signature_name == "lookup":
+            raise Refusal('Serving signature key "lookup" not found.', Code.FAILED_PRECONDITION)
         sizes = {len(tensor.string_val) for tensor in request.inputs.values()}
         if len(sizes) > 1:
             raise Refusal("Batching session Run() input tensors must have equal 0th-dimension size")

@@ -21,10 +21,21 @@ SERVICE = yaml.safe_load((FOLDER / "compose.yaml").read_text())["services"]["pwi
 MANIFESTS = list(yaml.safe_load_all((FOLDER / "kubernetes.yaml").read_text()))
 
 
-def model_config():
-    config = model_server_config_pb2.ModelServerConfig()
-    text_format.Parse((FOLDER / "models.config").read_text(), config)
-    return config.model_config_list.config[0]
+def model_configs(with_canary=False):
+    text = (FOLDER / "models.config").read_text()
+    if with_canary:
+        text = re.sub(r"(?m)^  # (?=config \{|  |\})", "", text)
+    config = text_format.Parse(text, model_server_config_pb2.ModelServerConfig())
+    return {each.name: each for each in config.model_config_list.config}
+
+
+def loaded_versions(config, in_folder):
+    """By the server's rule for each policy."""
+    policy = config.model_version_policy
+    return {
+        "all": in_folder,
+        "specific": [number for number in in_folder if number in policy.specific.versions],
+    }.get(policy.WhichOneof("policy_choice"), in_folder[-(policy.latest.num_versions or 1) :])
 
 
 def test_compose_publishes_on_loopback_and_runs_what_the_dockerfile_runs():
@@ -40,7 +51,7 @@ def test_the_files_agree_on_paths_and_on_the_probe():
     metrics = pod["metadata"]["annotations"]["prometheus.io/path"]
     assert f'path: "{metrics}"' in (FOLDER / "monitoring.config").read_text()
     assert autoscaler["spec"]["scaleTargetRef"]["name"] == deployment["metadata"]["name"]
-    assert f"COPY models/pwim {model_config().base_path}" in DOCKERFILE
+    assert f"COPY models/pwim {model_configs()['pwim'].base_path}" in DOCKERFILE
 
     probe = pod["spec"]["containers"][0]["readinessProbe"]["exec"]["command"]
     assert SERVICE["healthcheck"]["test"] == ["CMD", *probe]
@@ -50,10 +61,23 @@ def test_the_files_agree_on_paths_and_on_the_probe():
     assert all((FOLDER / name).exists() for name in copied)
 
 
-def test_the_labels_survive_start_up_and_new_versions_and_can_be_moved():
-    config = model_config()
-    assert set(config.version_labels) == {"stable", "canary"}
-    assert config.model_version_policy.WhichOneof("policy_choice") == "all"
+@pytest.mark.parametrize("with_canary", [False, True])
+def test_a_new_version_is_loaded_under_no_name_that_production_asks_for(with_canary):
+    configs = model_configs(with_canary)
+    loaded = {name: loaded_versions(own, [1, 2, 3, 4]) for name, own in configs.items()}
+    assert loaded == {"pwim": [1]} | ({"pwim-canary": [2]} if with_canary else {})
+    assert configs["pwim"].version_labels == {"stable": 1}
+    assert len({own.base_path for own in configs.values()}) == 1
+
+
+def test_a_pod_has_minutes_to_warm_up_before_it_is_judged():
+    (container,) = MANIFESTS[0]["spec"]["template"]["spec"]["containers"]
+    probe = container["startupProbe"]
+    assert probe["tcpSocket"] == container["livenessProbe"]["tcpSocket"]
+    assert probe["periodSeconds"] * probe["failureThreshold"] >= 300
+
+
+def test_the_label_survives_start_up_and_can_be_moved():
     assert "--allow_version_labels_for_unavailable_models=true" in SERVICE["command"]
     assert "--model_config_file_poll_wait_seconds=10" in SERVICE["command"]
 
@@ -122,7 +146,7 @@ def test_the_probe_frees_the_threads_that_empty_requests_hold(double):
 
 @pytest.mark.slow
 def test_the_client_asks_for_a_shipped_label(double):
-    double.labels = dict.fromkeys(model_config().version_labels, 8)
-    with Client(double.address, "pwim", version_label="canary") as client:
+    double.labels = dict.fromkeys(model_configs()["pwim"].version_labels, 8)
+    with Client(double.address, "pwim", version_label="stable") as client:
         assert len(client.score(["a"], ["b"])) == 1
-    assert double.requests[0].model_spec.version_label == "canary"
+    assert double.requests[0].model_spec.version_label == "stable"

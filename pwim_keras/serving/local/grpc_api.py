@@ -35,6 +35,9 @@ class Servicer(
 
     def answer(self, call: Callable[[Any], Any], request: Any, context: Any) -> Any:
         try:
+            # gRPC's public interface leaves out the authority, which is its Host.
+            host = context._rpc_event.call_details.host.decode(errors="replace")
+            self._service.admit(host, dict(context.invocation_metadata()).get("origin"))
             return call(request)
         except Refusal as refusal:
             context.abort(refusal.code, str(refusal))

@@ -1,6 +1,5 @@
 """The local server's calls over HTTP."""
 
-import json
 import re
 import socketserver
 from contextlib import suppress
@@ -9,12 +8,12 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from pwim_keras.serving.local import rest_json
-from pwim_keras.serving.local.service import MAX_BYTES, Code, Refusal, Service
-from pwim_keras.serving.local.site import Site
+from pwim_keras.serving.local.service import MAX_BYTES, Code, Refusal, Service, to_json
 
 _STATUSES = {
     Code.INVALID_ARGUMENT: HTTPStatus.BAD_REQUEST,
     Code.FAILED_PRECONDITION: HTTPStatus.BAD_REQUEST,
+    Code.PERMISSION_DENIED: HTTPStatus.FORBIDDEN,
     Code.NOT_FOUND: HTTPStatus.NOT_FOUND,
 }
 
@@ -25,7 +24,8 @@ class RestServer(socketserver.ThreadingTCPServer):
     allow_reuse_address = True
     request_queue_size = 128
 
-    def __init__(self, site: Site, service: Service) -> None:
+    def __init__(self, service: Service) -> None:
+        site = service.site
         self.address_family, self.service = site.family, service
         super().__init__((site.host, site.rest_port), _Handler)
 
@@ -56,14 +56,13 @@ class _Handler(BaseHTTPRequestHandler):
         """Requests are not logged."""
 
     def _answer(self, body: bytes) -> None:
-        path = self.path.partition("?")[0]
+        service, path = self.server.service, self.path.partition("?")[0]
         try:
-            document = rest_json.answer(self.server.service, self.command, path, body)
+            service.admit(self.headers.get("Host", ""), self.headers["Origin"])
+            self._send(HTTPStatus.OK, rest_json.answer(service, self.command, path, body))
         except Refusal as refusal:
             status = _STATUSES.get(refusal.code, HTTPStatus.INTERNAL_SERVER_ERROR)
             self._send(status, {"error": str(refusal)})
-        else:
-            self._send(HTTPStatus.OK, document)
 
     def _refuse_unread(self, status: HTTPStatus, message: str) -> None:
         self._send(status, {"error": message})
@@ -72,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
             pass
 
     def _send(self, status: HTTPStatus, document: dict[str, Any]) -> None:
-        body = json.dumps(document).encode() + b"\n"
+        body = to_json(document)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))

@@ -77,8 +77,8 @@ class Server:
             raise InputError(f"nothing in {site.folder} loads ({cause}). Export the run again.")
 
         site.check_ports()  # loading took seconds, in which another server may have started
-        service = Service(site.model, versions, lookup)
-        rest = started.enter_context(RestServer(site, service))
+        service = Service(site, versions, lookup)
+        rest = started.enter_context(RestServer(service))
         grpc = grpc_server(Servicer(service))
         try:
             self.address = site.address(grpc.add_insecure_port(site.address(site.port)))

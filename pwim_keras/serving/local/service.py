@@ -7,13 +7,14 @@ from typing import Any
 import grpc
 import numpy as np
 import tensorflow as tf
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2, predict_pb2
 
 from pwim_keras.data.given import as_texts
 from pwim_keras.errors import InputError
 from pwim_keras.lexical.lengths import token_counts
 from pwim_keras.retrieval.lookup import Lookup
+from pwim_keras.serving.local.site import Site
 from pwim_keras.serving.local.versions import Model, Versions, available
 from pwim_keras.tables.spelling import plain
 from pwim_keras.wording import listed, quoted
@@ -49,12 +50,20 @@ class Refusal(Exception):
 class _Question(BaseModel, extra="forbid"):
     row: str | dict[str, Any]
     k: int = Field(10, ge=1, le=100)
-    threshold: float | None = None
+    threshold: FiniteFloat | None = None
 
 
 class Service:
-    def __init__(self, name: str, versions: Versions, index: Lookup | None = None) -> None:
-        self._name, self._versions, self._index = name, versions, index
+    def __init__(self, site: Site, versions: Versions, index: Lookup | None = None) -> None:
+        self.site, self._name, self._versions, self._index = site, site.model, versions, index
+
+    def admit(self, host: str, origin: str | None) -> None:
+        if not self.site.admits(host, origin):
+            raise Refusal(
+                f"this server answers no web page. Call it as localhost or {self.site.host}, and "
+                "send no Origin",
+                Code.PERMISSION_DENIED,
+            )
 
     def lookup(self, spec: Any, body: bytes) -> dict[str, Any]:
         """Which rows of the index match the `row` of a JSON object, by the served model."""
@@ -91,7 +100,7 @@ class Service:
         number, model = self.find(request.model_spec)
         if request.model_spec.signature_name == "lookup":  # so that a client needs one address
             body = b"".join(request.inputs["request"].string_val)
-            answer = json.dumps(self.lookup(request.model_spec, body)).encode()
+            answer = to_json(self.lookup(request.model_spec, body))
             return predict_pb2.PredictResponse(outputs={"answer": tf.make_tensor_proto([answer])})
         signature, names = signature_of(model, request.model_spec)
         if sorted(request.inputs) != names:
@@ -145,6 +154,13 @@ class Service:
     def _not_found(self) -> Refusal:
         numbers = " and ".join(map(str, sorted(available(self._versions.current))))
         return Refusal(f"this server has model {self._name!r}, version {numbers}", Code.NOT_FOUND)
+
+
+def to_json(document: dict[str, Any]) -> bytes:
+    try:
+        return json.dumps(document, allow_nan=False).encode() + b"\n"
+    except ValueError:
+        raise Refusal("the model gave a number that JSON cannot hold", Code.INTERNAL) from None
 
 
 def signature_of(model: Model, spec: Any) -> tuple[str, list[str]]:

@@ -1,10 +1,13 @@
 """The local server's folder, name and ports, checked without TensorFlow."""
 
+import ipaddress
 import re
 import socket
+from contextlib import suppress
 from dataclasses import dataclass
 from errno import EADDRINUSE, EADDRNOTAVAIL
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from pwim_keras.errors import InputError
 from pwim_keras.wording import option, quoted
@@ -14,13 +17,14 @@ MODEL, HOST, PORT = "pwim", "127.0.0.1", 8500
 
 @dataclass(frozen=True)
 class Site:
-    """`host` is numeric, and a port of 0 stands for any free one."""
+    """`host` is the number that `name` stands for, and a port of 0 stands for any free one."""
 
     folder: Path
     model: str
     host: str
     port: int
     rest_port: int
+    name: str = "localhost"
 
     @property
     def family(self) -> socket.AddressFamily:
@@ -28,6 +32,19 @@ class Site:
 
     def address(self, port: int) -> str:
         return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"
+
+    def admits(self, host: str, origin: str | None) -> bool:
+        """Whether a call with these headers can be a program's, and is not a web page's.
+
+        A browser sends an origin with every POST. A page can also point a name of its own at
+        loopback, and then sends that name. Elsewhere the machine has names that only others know.
+        """
+        if origin is not None or not ipaddress.ip_address(self.host).is_loopback:
+            return origin is None
+        with suppress(ValueError):
+            name = urlsplit(f"//{host}").hostname or "localhost"
+            return name in ("localhost", self.name.lower()) or bool(ipaddress.ip_address(name))
+        return False
 
     def check_ports(self) -> None:
         """With a plain socket, because gRPC does not say why it cannot listen."""
@@ -57,7 +74,7 @@ def check_site(folder: str | Path, model: str, host: str, port: int, rest_port: 
         rest_port = port + 1 if port else 0
     if port == rest_port != 0:
         raise InputError(f"gRPC has port {port}. Give another {option('rest_port')}.")
-    site = Site(Path(folder).absolute(), model, _resolve(host), port, rest_port)
+    site = Site(Path(folder).absolute(), model, _resolve(host), port, rest_port, host)
     site.check_ports()
     return site
 
