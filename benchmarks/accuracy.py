@@ -12,7 +12,7 @@ from measuring import keep, kept
 from trials import add_flags, cpu_seconds, resampled, train
 
 from pwim_keras import Matcher
-from pwim_keras.training.sources import Sources
+from pwim_keras.api.sources import Sources
 
 BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 SYSTEMS = {

@@ -54,9 +54,9 @@ def _with_one_unknown(usual: Callable, preprocessor: Any, words: Any) -> Any:
 
 
 # These have no setting, so their runs score rightly only while the function is replaced.
-_NGRAM_IDS = "pwim_keras.text.preprocessor.Preprocessor._ngram_ids"
+_NGRAM_IDS = "pwim_keras.network.text.preprocessor.Preprocessor._ngram_ids"
 PATCHES: dict[str, tuple[str, Callable]] = {
-    "balanced": ("pwim_keras.training.loop.set_first_weights", _balanced),
+    "balanced": ("pwim_keras.network.training.loop.set_first_weights", _balanced),
     "tanh": ("pwim_keras.layers.Highway.build", _with_tanh),
     "unmarked": (_NGRAM_IDS, _without_marks),
     "one-unknown": (_NGRAM_IDS, _with_one_unknown),

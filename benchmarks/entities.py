@@ -132,7 +132,7 @@ def main() -> None:
         parser.error("the case plain and --weights go together")
     if args.case in ("model", "plain"):
         start_tensorflow(verbose=False)
-        from pwim_keras.inference import field_scorer
+        from pwim_keras.fields import graph as field_scorer
 
         field_scorer.START = args.weights or field_scorer.START
         # One scorer for all the tables, so that its graphs are traced once.

@@ -12,9 +12,9 @@ from measuring import keep
 from trials import add_flags, cpu_seconds, train
 
 from pwim_keras import Matcher, read_pairs, sample_pairs
+from pwim_keras.api.sources import Sources
 from pwim_keras.data.splits import split_dev
 from pwim_keras.evaluation.baselines import LexicalBaseline
-from pwim_keras.training.sources import Sources
 
 
 def main() -> None:

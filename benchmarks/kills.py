@@ -16,7 +16,7 @@ import numpy as np
 from measuring import keep, pwim_command
 
 from pwim_keras import runs
-from pwim_keras.training.checkpoint import read_checkpoint
+from pwim_keras.network.training.checkpoint import read_checkpoint
 
 _SMALL = "--cnn-filters 0,16 --word-dim 16 --context-units 12 --conv-filters 8 --lm-units 8"
 

@@ -14,7 +14,7 @@ from measuring import keep
 
 from pwim_keras import Matcher, runs
 from pwim_keras.cli.startup import start_tensorflow
-from pwim_keras.inference.loaded import Loaded
+from pwim_keras.runs.scorer import Loaded
 
 _WORDS, _SHOWN = 1000, ("any", "walking", "#airport", "brexit")
 
@@ -27,8 +27,8 @@ def at_last_epoch(run: runs.Run) -> Matcher:
 def at_start(run: runs.Run) -> Matcher:
     import keras
 
-    from pwim_keras.models.model import PWIM
-    from pwim_keras.models.weights import get_arrays
+    from pwim_keras.network.model import PWIM
+    from pwim_keras.network.weights import get_arrays
 
     keras.utils.set_random_seed(run.record.config.seed)
     model = PWIM(run.record.config, run.vocabulary, run.record.task)

@@ -19,10 +19,10 @@ from summaries import CORPORA, PUBLISHED, paper_table
 from trials import add_flags, resampled, train
 
 from pwim_keras import runs
+from pwim_keras.api.sources import Sources
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.evaluation.metrics import max_f1
-from pwim_keras.training.job import Job
-from pwim_keras.training.sources import Sources
+from pwim_keras.network.training.job import Job
 
 _DEV_FIGURES = ("average_precision", "max_f1")
 
@@ -38,8 +38,8 @@ def watchers(job: Job, bfloat16: bool, patience: int) -> list:
     import keras
     import tensorflow as tf
 
-    from pwim_keras.inference.scorer import Scorer
-    from pwim_keras.models.gradients import lm_gradient_ratio
+    from pwim_keras.network.gradients import lm_gradient_ratio
+    from pwim_keras.network.graph import Scorer
 
     def mix_precision(on: bool) -> None:
         tf.config.optimizer.set_experimental_options({"auto_mixed_precision_onednn_bfloat16": on})

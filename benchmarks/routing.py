@@ -17,11 +17,11 @@ from accuracy import SYSTEMS
 from trials import cpu_seconds, run_cases, train
 
 from pwim_keras import Matcher
+from pwim_keras.api.sources import Sources
 from pwim_keras.data.corpora import corpus_files
 from pwim_keras.data.examples import Examples, read_examples
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.evaluation.classifier import tf_idf_categories, tf_idf_margins
-from pwim_keras.training.sources import Sources
 
 _DEV = 1500
 

@@ -10,12 +10,12 @@ import numpy as np
 from measuring import keep, kept
 
 from pwim_keras import runs
+from pwim_keras.api.plan import Request, plan
+from pwim_keras.api.sources import Sources
 from pwim_keras.cli.progress import Terminal
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.evaluation.metrics import max_f1
-from pwim_keras.training.job import Job, Options
-from pwim_keras.training.plan import Request, plan
-from pwim_keras.training.sources import Sources
+from pwim_keras.network.training.job import Job, Options
 
 _RESAMPLES = 200
 
@@ -49,7 +49,7 @@ def train(
 ) -> tuple[Job, runs.Record]:
     """The folder's file `cpu_seconds` adds up what all the attempts at it took."""
     start_tensorflow(verbose=False)
-    from pwim_keras.training.run import run_job
+    from pwim_keras.network.training.run import run_job
 
     started, was_finished = time.process_time(), is_finished(out)
     options = Options(resume=True, tensorboard=False, until_epoch=until_epoch)

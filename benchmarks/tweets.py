@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from noise import with_typos
 
+from pwim_keras.blocking.pool import plain
 from pwim_keras.data.corpora import load_corpus
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.retrieval.pool import plain
 
 _SOURCES = ("twitter-url", "pit-2015", "msrp", "wikiqa", "sick-relatedness")
 

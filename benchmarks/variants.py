@@ -20,13 +20,13 @@ from routing import answers, examples_of
 from trials import add_flags, cpu_seconds, train
 
 from pwim_keras import Matcher
+from pwim_keras.api.sources import Sources
 from pwim_keras.data.corpora import load_corpus
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.records import BETWEEN_FIELDS
 from pwim_keras.data.splits import split_dev
 from pwim_keras.data.topics import topics
 from pwim_keras.evaluation.metrics import OBJECTIVES
-from pwim_keras.training.sources import Sources
 
 LABELLED, _MOST_UNLABELLED, _CHECKED = 1000, 10_000, 500
 # By name: what to call it, and its settings.

@@ -9,18 +9,18 @@ from pwim_keras.version import __version__
 
 if TYPE_CHECKING:
     from pwim_keras import layers
+    from pwim_keras.api.frames import dedupe, link, merge
+    from pwim_keras.api.matcher import Matcher
+    from pwim_keras.api.training import train
     from pwim_keras.config import Config
     from pwim_keras.data.pairs import Pairs
     from pwim_keras.data.reader import read_pairs
     from pwim_keras.data.sample import sample_pairs, sample_records
-    from pwim_keras.matcher import Matcher
-    from pwim_keras.models.model import PWIM
-    from pwim_keras.resolving.frames import dedupe, link, merge
+    from pwim_keras.network.model import PWIM
     from pwim_keras.review.server import Review
     from pwim_keras.serving.client import Client
     from pwim_keras.serving.export import export
     from pwim_keras.serving.local.server import Server
-    from pwim_keras.training.api import train
     from pwim_keras.tuning.hypermodel import HyperModel
 
 # oneDNN plans each shape anew, which takes longer than a model this small takes to run: one pair
@@ -32,19 +32,19 @@ _HOMES = {
     "Client": "serving.client",
     "Config": "config",
     "HyperModel": "tuning.hypermodel",
-    "Matcher": "matcher",
-    "PWIM": "models.model",
+    "Matcher": "api.matcher",
+    "PWIM": "network.model",
     "Pairs": "data.pairs",
     "Review": "review.server",
     "Server": "serving.local.server",
-    "dedupe": "resolving.frames",
+    "dedupe": "api.frames",
     "export": "serving.export",
-    "link": "resolving.frames",
-    "merge": "resolving.frames",
+    "link": "api.frames",
+    "merge": "api.frames",
     "read_pairs": "data.reader",
     "sample_pairs": "data.sample",
     "sample_records": "data.sample",
-    "train": "training.api",
+    "train": "api.training",
 }
 
 __all__ = [

@@ -139,9 +139,9 @@ def scripted():
 
     from pwim_keras import runs
     from pwim_keras.evaluation.decision import Decision
-    from pwim_keras.inference.loaded import Loaded
+    from pwim_keras.matching.pair_scores import Setup
     from pwim_keras.progress import Quiet
-    from pwim_keras.retrieval.pair_scores import Setup
+    from pwim_keras.runs.scorer import Loaded
 
     def scripted(score, best_only=False, **settings):
         def score_rows(texts, pairs):
@@ -162,7 +162,7 @@ def scripted():
 @pytest.fixture(scope="session", autouse=True)
 def _one_field_scorer():
     """Every fit of a process shares the same graphs, which take seconds to trace."""
-    from pwim_keras.inference.field_scorer import FieldScorer
+    from pwim_keras.fields.graph import FieldScorer
 
     new = functools.cache(FieldScorer.new)
     with mock.patch.object(FieldScorer, "new", side_effect=lambda: new().fork()):
@@ -172,9 +172,9 @@ def _one_field_scorer():
 @pytest.fixture(scope="session", autouse=True)
 def _one_scorer_for_each_run():
     """Commands load the same few runs again and again, and a scorer takes seconds to trace."""
-    from pwim_keras.inference.loaded import Loaded
-    from pwim_keras.inference.scorer import Scorer
-    from pwim_keras.models.weights import set_arrays
+    from pwim_keras.network.graph import Scorer
+    from pwim_keras.network.weights import set_arrays
+    from pwim_keras.runs.scorer import Loaded
 
     of_run, made = Scorer.of_run, {}
 

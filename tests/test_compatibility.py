@@ -11,8 +11,8 @@ import tensorflow as tf
 from numpy.testing import assert_allclose
 
 from pwim_keras import PWIM, Config, Matcher, runs
-from pwim_keras.models.weights import named_weights
-from pwim_keras.training.learner import Learner
+from pwim_keras.network.training.learner import Learner
+from pwim_keras.network.weights import named_weights
 
 STORED = sorted(Path(__file__).with_name("stored").glob("format-*"))
 assert STORED

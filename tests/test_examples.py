@@ -10,7 +10,7 @@ import pytest
 from pwim_keras import config
 from pwim_keras.cli import main
 from pwim_keras.data import sample
-from pwim_keras.training.supervision import tables
+from pwim_keras.network.supervision import tables
 from pwim_keras.tuning.space import Space
 from tests.tiny import TINY
 

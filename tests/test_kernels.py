@@ -10,8 +10,8 @@ import tensorflow as tf
 
 from pwim_keras.config import Config
 from pwim_keras.data.given import as_pairs
-from pwim_keras.models.model import PWIM
-from pwim_keras.models.weights import get_arrays, named_weights
+from pwim_keras.network.model import PWIM
+from pwim_keras.network.weights import get_arrays, named_weights
 from tests.tiny import TRAIN, largest_difference
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")

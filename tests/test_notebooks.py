@@ -10,8 +10,8 @@ SHORTER = """
 from pwim_keras.cli.startup import start_tensorflow
 start_tensorflow(verbose=False)
 from pwim_keras.data import sample
-from pwim_keras.training import plan
-from pwim_keras.training.supervision import tables
+from pwim_keras.api import plan
+from pwim_keras.network.supervision import tables
 sample._TRAIN, sample._TEST, plan._epochs, tables._FEW_TO_SPLIT = 600, 200, lambda *_: 1, 0
 """
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

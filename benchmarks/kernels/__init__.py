@@ -16,7 +16,7 @@ _REPLACED = {
     "pwim_keras.layers.ConvNet.call": conv_net.call,
     "pwim_keras.layers.PairwiseInteraction.call": cube.call,
     "pwim_keras.layers.language_model._real_cross_entropy": softmax.cross_entropy,
-    "pwim_keras.models.paper.graph": graph.graph,
+    "pwim_keras.network.paper.graph": graph.graph,
     "keras.optimizers.RMSprop.update_step": rmsprop.update_step,
 }
 

@@ -9,9 +9,9 @@ from keras import KerasTensor, ops
 from pwim_keras import layers
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
-from pwim_keras.layers.extensions.distinct_words import DistinctWords
-from pwim_keras.models import paper
-from pwim_keras.models.inputs import Inputs
+from pwim_keras.network import paper
+from pwim_keras.network.inputs import Inputs
+from pwim_keras.network.layers.distinct_words import DistinctWords
 from pwim_keras.runs.vocabulary import Vocabulary
 
 

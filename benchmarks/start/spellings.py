@@ -9,7 +9,7 @@ import lists
 import numpy as np
 import tensorflow as tf
 
-from pwim_keras.text.values import KNOWN_CHARACTERS, WORD_CHARACTERS
+from pwim_keras.fields.values import KNOWN_CHARACTERS, WORD_CHARACTERS
 
 _BATCH, _TEMPERATURE = 256, 0.07
 

@@ -18,13 +18,13 @@ from scipy import special
 from spellings import train_spellings
 
 from pwim_keras import runs
+from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.records import record_of_cells
-from pwim_keras.inference.field_scorer import Arrays, FieldScorer, traced_once
-from pwim_keras.models.fields import START, FieldNetwork
-from pwim_keras.retrieval.pool import Pool
-from pwim_keras.text.agreement import in_context
-from pwim_keras.training.fitting import adapting
-from pwim_keras.training.fitting.counting import survey
+from pwim_keras.fields import adapting
+from pwim_keras.fields.agreement import in_context
+from pwim_keras.fields.counting import survey
+from pwim_keras.fields.graph import Arrays, FieldScorer, traced_once
+from pwim_keras.fields.model import START, FieldNetwork
 
 _ASKED, _KEPT, _BATCH = 200, 900, 512
 _in_context = traced_once(in_context)

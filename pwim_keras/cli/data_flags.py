@@ -2,13 +2,13 @@
 
 import argparse
 
+from pwim_keras.api.plan import Request
+from pwim_keras.api.sources import FILES, Sources
 from pwim_keras.cli.config_flags import config_settings
 from pwim_keras.cli.read_flags import add_read_flags, add_table_flags, read_options
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.data.corpora import CORPORA
-from pwim_keras.training.job import Options
-from pwim_keras.training.plan import Request
-from pwim_keras.training.sources import FILES, Sources
+from pwim_keras.network.training.job import Options
 
 
 def add_data_flags(parser: argparse.ArgumentParser, *, test: bool = True) -> None:

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from pwim_keras import runs
+from pwim_keras.api.case import Case, Decisions, fitted
 from pwim_keras.cli.matching import Side, read_sides, read_tables, setup_of
 from pwim_keras.cli.read_flags import read_options
 from pwim_keras.cli.run_folder import load_run
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say
-from pwim_keras.entities.rules import Rules
 from pwim_keras.errors import InputError
+from pwim_keras.matching.pair_scores import Setup
+from pwim_keras.matching.rules import Rules
+from pwim_keras.matching.saved_index import is_index
 from pwim_keras.reporting.advice import UNMEASURED
-from pwim_keras.resolving.case import Case, Decisions, fitted
-from pwim_keras.retrieval.pair_scores import Setup
-from pwim_keras.retrieval.saved_index import is_index
 from pwim_keras.wording import counted
 
 

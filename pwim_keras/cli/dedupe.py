@@ -6,17 +6,17 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from pwim_keras.api import grouped
 from pwim_keras.cli.deciding import add_deciding_flags, add_optional_run, begin, say_doubt
 from pwim_keras.cli.known import known_families, say_figures
 from pwim_keras.cli.matching import add_matching_flags
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.records import shown
-from pwim_keras.entities.grouping import DOUBTFUL, Clusters, clusters
-from pwim_keras.entities.lasting import read_previous
-from pwim_keras.entities.merging import preference
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation import known
-from pwim_keras.resolving import grouped
+from pwim_keras.matching.grouping import DOUBTFUL, Clusters, clusters
+from pwim_keras.matching.lasting import read_previous
+from pwim_keras.matching.merging import preference
 from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import counted, listed, quoted
 

@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from pwim_keras.api.matcher import Matcher
     from pwim_keras.cli.figures import show_figures
-    from pwim_keras.matcher import Matcher
 
     loaded = load_run(args)
     options, matcher = read_options(args, loaded.fields), Matcher(loaded)

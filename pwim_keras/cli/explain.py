@@ -13,7 +13,7 @@ from pwim_keras.errors import InputError
 from pwim_keras.wording import cut_note, quoted
 
 if TYPE_CHECKING:
-    from pwim_keras.inference.explanation import Word
+    from pwim_keras.reporting.explanation import Word
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pwim_keras.inference.explanation import explain, picture_format
+    from pwim_keras.reporting.explanation import explain, picture_format
 
     if args.out is not None:
         picture_format(args.out)

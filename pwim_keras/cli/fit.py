@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pwim_keras import runs
+from pwim_keras.api.plan import plan
 from pwim_keras.cli.config_flags import add_config_flags
 from pwim_keras.cli.data_flags import add_data_flags, request_of
 from pwim_keras.cli.device_flags import add_device_flags, devices
@@ -15,10 +16,9 @@ from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
 from pwim_keras.data import sample
 from pwim_keras.evaluation.metrics import system_names
+from pwim_keras.network.training.job import FieldJob, Options
 from pwim_keras.reporting.advice import advice
-from pwim_keras.training.folder import unused_folder
-from pwim_keras.training.job import FieldJob, Options
-from pwim_keras.training.plan import plan
+from pwim_keras.runs.claims import unused_folder
 
 _SAMPLE_EPOCHS = 10
 
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
         )
     job = plan(request, args.progress)
     start_tensorflow(args.verbose)
-    from pwim_keras.training.run import run_job
+    from pwim_keras.network.training.run import run_job
 
     if run_job(job, args.progress) is None:
         return

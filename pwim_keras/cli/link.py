@@ -4,14 +4,14 @@ import argparse
 
 import numpy as np
 
+from pwim_keras.api.side_by_side import SideBySide
 from pwim_keras.cli.deciding import add_deciding_flags, add_optional_run, begin, say_doubt
 from pwim_keras.cli.known import known_families, say_figures
 from pwim_keras.cli.matching import add_matching_flags
 from pwim_keras.cli.terminal import say
-from pwim_keras.entities.grouping import DOUBTFUL
-from pwim_keras.entities.linking import SHORTLIST, links_of
 from pwim_keras.evaluation import known
-from pwim_keras.resolving.side_by_side import SideBySide
+from pwim_keras.matching.grouping import DOUBTFUL
+from pwim_keras.matching.linking import SHORTLIST, links_of
 from pwim_keras.wording import counted
 
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pwim_keras.blocking.pool import Pool
 from pwim_keras.cli.read_flags import add_file_flags, add_record_flags, read_options
 from pwim_keras.cli.run_folder import load_run
 from pwim_keras.data.sheets import Listing, Sheet, Tables, read_sheets
 from pwim_keras.errors import InputError
-from pwim_keras.inference.loaded import Loaded
-from pwim_keras.retrieval.pair_scores import Setup
-from pwim_keras.retrieval.pool import Pool
-from pwim_keras.retrieval.saved_index import SavedIndex, is_index
+from pwim_keras.matching.pair_scores import Setup
+from pwim_keras.matching.saved_index import SavedIndex, is_index
+from pwim_keras.runs.scorer import Loaded
 from pwim_keras.tables.database import is_database
 from pwim_keras.tables.table import Row, Table
 

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pwim_keras.matcher import Matcher
+    from pwim_keras.api.matcher import Matcher
 
     opened = {folder: load_run(args, folder) for folder in (args.run_folder, *args.beside)}
     found = {

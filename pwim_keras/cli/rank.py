@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pwim_keras.blocking.pool import Pool
 from pwim_keras.cli.known import known_families, say_figures
 from pwim_keras.cli.matching import Side, add_matching_flags, setup_of, side_of
 from pwim_keras.cli.read_flags import read_options, typed
@@ -15,10 +16,9 @@ from pwim_keras.data.records import Field, shown
 from pwim_keras.data.sheets import read_sheets
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation import known
-from pwim_keras.retrieval.pair_scores import Setup
-from pwim_keras.retrieval.pool import Pool
-from pwim_keras.retrieval.ranking import BEST, SHORTLIST, rank
-from pwim_keras.retrieval.saved_index import SavedIndex, is_index
+from pwim_keras.matching.pair_scores import Setup
+from pwim_keras.matching.ranking import BEST, SHORTLIST, rank
+from pwim_keras.matching.saved_index import SavedIndex, is_index
 from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import listed
 

@@ -11,8 +11,8 @@ from pwim_keras.cli.deciding import add_deciding_flags
 from pwim_keras.cli.matching import add_reading_flags, read_tables
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
+from pwim_keras.execution.interruption import stop_requests
 from pwim_keras.review.server import Review
-from pwim_keras.training.interruption import stop_requests
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pwim_keras.cli.startup import start_tensorflow
 
 if TYPE_CHECKING:
-    from pwim_keras.inference.loaded import Loaded
+    from pwim_keras.runs.scorer import Loaded
 
 
 def add_run_argument(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +14,8 @@ def add_run_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def load_run(args: argparse.Namespace, folder: str | None = None) -> "Loaded":
-    from pwim_keras.inference.loaded import Loaded
     from pwim_keras.runs import open_run
+    from pwim_keras.runs.scorer import Loaded
 
     run = open_run(folder or args.run_folder)
     if run.warning is not None:

@@ -22,7 +22,7 @@ from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import cut_note
 
 if TYPE_CHECKING:
-    from pwim_keras.inference.loaded import Loaded
+    from pwim_keras.runs.scorer import Loaded
 
 _ROWS_AT_ONCE = 8192
 
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _score_file(loaded: "Loaded", args: argparse.Namespace) -> None:
-    from pwim_keras.retrieval.workers import workers_at
+    from pwim_keras.execution.workers import workers_at
 
     options = read_options(args, loaded.fields)
     with (

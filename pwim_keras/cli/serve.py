@@ -10,10 +10,10 @@ from pathlib import Path
 
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
-from pwim_keras.retrieval.saved_index import connect
+from pwim_keras.execution.interruption import stop_requests
+from pwim_keras.matching.saved_index import connect
 from pwim_keras.serving.local.server import Server
 from pwim_keras.serving.local.site import HOST, MODEL, PORT, check_site
-from pwim_keras.training.interruption import stop_requests
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

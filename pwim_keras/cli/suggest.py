@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from pwim_keras.api.side_by_side import SideBySide
 from pwim_keras.cli.matching import add_matching_flags, read_sides
 from pwim_keras.cli.read_flags import read_options
 from pwim_keras.cli.run_folder import add_run_argument, load_run
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.matches import read_matches
 from pwim_keras.data.sheets import Tables
-from pwim_keras.entities.suggesting import suggest
 from pwim_keras.errors import InputError
-from pwim_keras.resolving.side_by_side import SideBySide
-from pwim_keras.retrieval.pair_scores import Setup
+from pwim_keras.matching.pair_scores import Setup
+from pwim_keras.matching.suggesting import suggest
 from pwim_keras.wording import counted
 
 

@@ -9,8 +9,8 @@ from keras import KerasTensor, ops
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
 from pwim_keras.legacy.first_default import WIDTHS
-from pwim_keras.models import default
-from pwim_keras.models.inputs import Inputs
+from pwim_keras.network import default
+from pwim_keras.network.inputs import Inputs
 from pwim_keras.runs.vocabulary import Vocabulary
 
 # `words`, `contexts` and `comparer`.

@@ -13,7 +13,7 @@ from pwim_keras.legacy.first_layers.lexical_match import LexicalMatch
 from pwim_keras.legacy.first_layers.soft_coverage import SoftCoverage
 from pwim_keras.legacy.first_layers.unmatched_words import UnmatchedWords
 from pwim_keras.legacy.first_layers.word_channels import WordChannels
-from pwim_keras.models.inputs import Inputs
+from pwim_keras.network.inputs import Inputs
 from pwim_keras.runs.vocabulary import Vocabulary
 
 # Its own inputs, for each word.

@@ -7,13 +7,13 @@ from keras import ops
 
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
-from pwim_keras.layers.extensions.distinct_words import DistinctWords
-from pwim_keras.layers.extensions.word_disguise import WordDisguise
 from pwim_keras.legacy import ensemble, first_default
-from pwim_keras.models import backbone, default, paper
-from pwim_keras.models.inputs import Inputs
+from pwim_keras.network import backbone, default, paper
+from pwim_keras.network.inputs import Inputs
+from pwim_keras.network.layers.distinct_words import DistinctWords
+from pwim_keras.network.layers.word_disguise import WordDisguise
+from pwim_keras.network.text.overlap import IDF
 from pwim_keras.runs.vocabulary import Vocabulary
-from pwim_keras.text.overlap import IDF
 
 
 def is_needed(config: Config) -> bool:

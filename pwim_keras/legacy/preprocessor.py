@@ -9,9 +9,9 @@ import tensorflow as tf
 from pwim_keras.config import Config
 from pwim_keras.legacy import pieces
 from pwim_keras.legacy.first_default import WIDTHS
+from pwim_keras.network.text.ngrams import marked, trigram_directions
+from pwim_keras.network.text.preprocessor import Encoded, Preprocessor, Tensors
 from pwim_keras.runs.vocabulary import Vocabulary
-from pwim_keras.text.ngrams import marked, trigram_directions
-from pwim_keras.text.preprocessor import Encoded, Preprocessor, Tensors
 
 _SPELLING_CHARACTERS = 32
 

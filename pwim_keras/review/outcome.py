@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from pwim_keras.entities.grouping import Clusters, clusters
-from pwim_keras.entities.linking import Links, links_of
-from pwim_keras.entities.rules import Rules
 from pwim_keras.evaluation.known import families_of_matches
-from pwim_keras.retrieval.pair_scores import PairScorer
+from pwim_keras.matching.grouping import Clusters, clusters
+from pwim_keras.matching.linking import Links, links_of
+from pwim_keras.matching.pair_scores import PairScorer
+from pwim_keras.matching.rules import Rules
 
 
 @dataclass(frozen=True, eq=False)

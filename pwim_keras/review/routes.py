@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 from werkzeug.exceptions import Forbidden
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
-from pwim_keras.entities.grouping import Clusters
+from pwim_keras.api import grouped
+from pwim_keras.api.side_by_side import SideBySide
 from pwim_keras.errors import InputError, PwimError
-from pwim_keras.resolving import grouped
-from pwim_keras.resolving.side_by_side import SideBySide
+from pwim_keras.matching.grouping import Clusters
 from pwim_keras.review.answers import Pair
 from pwim_keras.review.session import Session
 from pwim_keras.review.views import Json, Views

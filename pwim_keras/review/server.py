@@ -8,11 +8,11 @@ from pathlib import Path
 from socket import create_server
 from typing import Any, Self
 
+from pwim_keras.api.case import Case, Decisions
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.sheets import Tables, read_sheets
 from pwim_keras.errors import InputError
 from pwim_keras.progress import Progress
-from pwim_keras.resolving.case import Case, Decisions
 from pwim_keras.review.session import Session
 from pwim_keras.wording import lacking_extra, option
 

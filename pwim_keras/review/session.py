@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from pwim_keras.entities.grouping import Clusters
-from pwim_keras.entities.suggesting import questions
+from pwim_keras.api.case import Case, Decisions
 from pwim_keras.errors import PwimError
+from pwim_keras.execution.workers import Workers
+from pwim_keras.matching.candidates import Candidates
+from pwim_keras.matching.grouping import Clusters
+from pwim_keras.matching.pair_scores import PairScorer, Setup
+from pwim_keras.matching.suggesting import questions
+from pwim_keras.network.training.job import FieldJob
 from pwim_keras.progress import Progress, Quiet
-from pwim_keras.resolving.case import Case, Decisions
-from pwim_keras.retrieval.candidates import Candidates
-from pwim_keras.retrieval.pair_scores import PairScorer, Setup
-from pwim_keras.retrieval.workers import Workers
 from pwim_keras.review.answers import Answers, Pair
 from pwim_keras.review.outcome import Outcome
-from pwim_keras.training import folder
-from pwim_keras.training.job import FieldJob
+from pwim_keras.runs import claims as folder
 
 _QUESTIONS = 300
 
@@ -48,7 +48,7 @@ class Session:
         self.failure, self._found = "", dict[str, Candidates]()
 
     def start(self) -> None:
-        from pwim_keras.training.fitting.fit import Start
+        from pwim_keras.fields.fitting import Start
 
         self._progress.note("Fitting the model of fields.")
         self._start = Start(self.case.rows)
@@ -120,7 +120,7 @@ class Session:
                 self.failure = str(error)
 
     def _refit(self, progress: Progress) -> None:
-        from pwim_keras.training.fitting.fit import write_run
+        from pwim_keras.fields.fitting import write_run
 
         with self._answering:
             case, labels, asked = self.case, self._decided(), list(self.answers.given)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from pwim_keras.blocking.pool import plain
 from pwim_keras.data.records import BETWEEN_FIELDS, Field
-from pwim_keras.entities.grouping import DOUBTFUL
-from pwim_keras.inference.explanation import field_effects
-from pwim_keras.retrieval.pool import plain
+from pwim_keras.matching.grouping import DOUBTFUL
+from pwim_keras.reporting.explanation import field_effects
 from pwim_keras.review.outcome import Outcome
 from pwim_keras.review.session import Session
 from pwim_keras.tables.table import cell_text

@@ -15,10 +15,10 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from pwim_keras import atomic
 from pwim_keras.config import Config
-from pwim_keras.data.kinds import Column
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.decision import Decision
+from pwim_keras.fields.kinds import Column
 from pwim_keras.runs.migrations import migrated
 from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.version import __version__

@@ -23,17 +23,17 @@ from tensorflow_serving.apis import (
     prediction_service_pb2_grpc,
 )
 
+from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.given import as_texts, is_table, paired_texts
 from pwim_keras.data.records import Field
 from pwim_keras.errors import InputError, PwimError
 from pwim_keras.evaluation.predictions import Predictions
+from pwim_keras.execution.workers import Workers
+from pwim_keras.matching import ranking
+from pwim_keras.matching.candidates import across
+from pwim_keras.matching.lookup import Known
+from pwim_keras.matching.pair_scores import require_counts
 from pwim_keras.progress import Progress
-from pwim_keras.retrieval import ranking
-from pwim_keras.retrieval.candidates import across
-from pwim_keras.retrieval.lookup import Known
-from pwim_keras.retrieval.pair_scores import require_counts
-from pwim_keras.retrieval.pool import Pool
-from pwim_keras.retrieval.workers import Workers
 from pwim_keras.serving import failures
 from pwim_keras.serving.channel import open_channel
 from pwim_keras.serving.throttle import Throttle

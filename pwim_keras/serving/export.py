@@ -14,7 +14,7 @@ from pwim_keras import runs
 from pwim_keras.atomic import PARTIAL_SUFFIX, remove_stale
 from pwim_keras.data.records import record_of_cells
 from pwim_keras.errors import InputError, PwimError
-from pwim_keras.inference.loaded import Loaded
+from pwim_keras.runs.scorer import Loaded
 from pwim_keras.serving import verification
 from pwim_keras.serving.probes import PAIRS, Request, probe_columns, probe_requests
 from pwim_keras.serving.signatures import build_archive

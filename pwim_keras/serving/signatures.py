@@ -9,9 +9,9 @@ import tensorflow as tf
 from pwim_keras.data.records import BETWEEN_FIELDS, MISSING, input_names
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.decision import Decision
-from pwim_keras.inference.field_scorer import FieldScorer
-from pwim_keras.inference.loaded import Loaded
-from pwim_keras.inference.scorer import Scorer
+from pwim_keras.fields.graph import FieldScorer
+from pwim_keras.network.graph import Scorer
+from pwim_keras.runs.scorer import Loaded
 
 Outputs = dict[str, tf.Tensor]
 

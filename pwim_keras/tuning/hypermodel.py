@@ -8,14 +8,14 @@ import keras
 import keras_tuner
 
 from pwim_keras import runs
+from pwim_keras.api.matcher import Matcher
+from pwim_keras.api.plan import Request
+from pwim_keras.api.training import split_keywords
 from pwim_keras.config import Config
-from pwim_keras.matcher import Matcher
-from pwim_keras.models.model import PWIM
-from pwim_keras.models.survey import survey_text
-from pwim_keras.models.weights import set_arrays
+from pwim_keras.network.model import PWIM
+from pwim_keras.network.survey import survey_text
+from pwim_keras.network.weights import set_arrays
 from pwim_keras.progress import Progress
-from pwim_keras.training.api import split_keywords
-from pwim_keras.training.plan import Request
 from pwim_keras.tuning.trials import Trials
 
 

@@ -15,7 +15,7 @@ from pwim_keras import atomic, runs
 from pwim_keras.config import Config
 from pwim_keras.errors import InputError
 from pwim_keras.retired import explicit
-from pwim_keras.training.folder import holds_user_files
+from pwim_keras.runs.claims import holds_user_files
 from pwim_keras.tuning.space import Space
 from pwim_keras.wording import option
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from pwim_keras import atomic
+from pwim_keras.api.plan import Request, plan
 from pwim_keras.config import Config
 from pwim_keras.errors import TrainingFailed
+from pwim_keras.network.training.job import Job
 from pwim_keras.progress import Progress, Quiet
-from pwim_keras.training.folder import check_folder
-from pwim_keras.training.job import Job
-from pwim_keras.training.plan import Request, plan
+from pwim_keras.runs.claims import check_folder
 from pwim_keras.tuning import store
 from pwim_keras.tuning.space import Space
 
@@ -58,7 +58,7 @@ class Trials:
             result.finished or result.failure or result.epochs == until_epoch
         ):
             # Imported late, so that a search can be planned and refused without TensorFlow.
-            from pwim_keras.training.run import run_job
+            from pwim_keras.network.training.run import run_job
 
             try:
                 run_job(job, Quiet(), callbacks)

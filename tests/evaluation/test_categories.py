@@ -8,7 +8,7 @@ from pwim_keras.data.examples import Examples
 from pwim_keras.evaluation.classifier import tf_idf_categories
 from pwim_keras.evaluation.decision import Decision
 from pwim_keras.evaluation.metrics import headlines, measure
-from pwim_keras.training.supervision.examples import from_examples
+from pwim_keras.network.supervision.examples import from_examples
 
 
 def tickets(sizes, seed):

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from pwim_keras import PWIM, Config
 from pwim_keras.layers.fast import lstm
 from pwim_keras.layers.similarity_focus import greedy
-from pwim_keras.models.survey import survey_text
+from pwim_keras.network.survey import survey_text
 from tests.tiny import TRAIN
 
 

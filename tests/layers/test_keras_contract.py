@@ -53,7 +53,7 @@ EXTENSIONS = {
 
 def kind_of(name):
     module, _, name = name.rpartition(".")
-    home = importlib.import_module(f"pwim_keras.layers.extensions.{module}") if module else layers
+    home = importlib.import_module(f"pwim_keras.network.layers.{module}") if module else layers
     return getattr(home, name)
 
 

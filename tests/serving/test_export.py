@@ -10,8 +10,8 @@ import pwim_keras
 from pwim_keras import PwimError, runs
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.decision import Decision
-from pwim_keras.inference import scorer
-from pwim_keras.inference.loaded import Loaded
+from pwim_keras.network import graph as scorer
+from pwim_keras.runs.scorer import Loaded
 from pwim_keras.serving import export, signatures, verification
 from pwim_keras.serving.probes import _example
 from tests.serving.double import warm_up_requests

@@ -17,9 +17,9 @@ from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 import pwim_keras
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.sheets import read_sheets
+from pwim_keras.matching import lookup
+from pwim_keras.matching.saved_index import SavedIndex
 from pwim_keras.progress import Quiet
-from pwim_keras.retrieval import lookup
-from pwim_keras.retrieval.saved_index import SavedIndex
 from pwim_keras.serving.local.batching import Batcher
 from pwim_keras.serving.local.site import check_site
 from pwim_keras.serving.local.versions import Model

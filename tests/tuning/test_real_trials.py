@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from pwim_keras import Config, HyperModel, runs
-from pwim_keras.training.checkpoint import read_checkpoint
+from pwim_keras.network.training.checkpoint import read_checkpoint
 from pwim_keras.tuning.store import ranked_results
 from tests.tiny import BARE, DEV, TRAIN
 

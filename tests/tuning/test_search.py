@@ -6,7 +6,7 @@ import pytest
 
 from pwim_keras import Config, runs
 from pwim_keras.errors import TrainingFailed
-from pwim_keras.training import run as training
+from pwim_keras.network.training import run as training
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ class Server:
 
     def _start(self, site: Site, index: str | Path | None, started: ExitStack) -> None:
         # These import TensorFlow, which wrong input should not wait for.
-        from pwim_keras.retrieval.lookup import Lookup
+        from pwim_keras.matching.lookup import Lookup
         from pwim_keras.serving.local.grpc_api import Servicer, grpc_server
         from pwim_keras.serving.local.rest_api import RestServer
         from pwim_keras.serving.local.service import Service

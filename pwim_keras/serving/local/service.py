@@ -13,7 +13,7 @@ from tensorflow_serving.apis import get_model_metadata_pb2, get_model_status_pb2
 from pwim_keras.data.given import as_texts
 from pwim_keras.errors import InputError
 from pwim_keras.lexical.lengths import token_counts
-from pwim_keras.retrieval.lookup import Lookup
+from pwim_keras.matching.lookup import Lookup
 from pwim_keras.serving.local.site import Site
 from pwim_keras.serving.local.versions import Model, Versions, available
 from pwim_keras.tables.spelling import plain

@@ -1,0 +1,168 @@
+"""Grouping and linking data frames, in one call."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import narwhals
+import numpy as np
+
+from pwim_keras.api.case import Case, Decisions, fitted
+from pwim_keras.api.grouped import ADDED, added_columns
+from pwim_keras.api.matcher import Matcher
+from pwim_keras.api.side_by_side import marked
+from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.sheets import Sheet, read_sheets
+from pwim_keras.errors import InputError
+from pwim_keras.matching.grouping import clusters
+from pwim_keras.matching.lasting import cluster_column, read_previous
+from pwim_keras.matching.linking import links_of
+from pwim_keras.matching.merging import chosen_rows
+from pwim_keras.matching.pair_scores import Setup
+from pwim_keras.progress import Progress
+from pwim_keras.runs.scorer import Loaded
+from pwim_keras.tables.writer import unused_names
+
+Names = str | Sequence[str]
+
+
+def dedupe(
+    frame: Any,
+    *,
+    matcher: Matcher | None = None,
+    run: str | Path | None = None,
+    threshold: float | None = None,
+    labels: Any = None,
+    same: Names = (),
+    apart: Names = (),
+    unique_in: Names = (),
+    previous: Any = None,
+    fields: Names = (),
+    id: str | None = None,
+) -> Any:
+    """A pandas or polars frame, with `cluster` and the other columns of `pwim dedupe` added.
+
+    Args:
+        matcher: The run to use. Without it, the model of fields is fitted to these rows.
+        run: A folder to keep that model in.
+        threshold: The least mean score between two groups that merge.
+        labels: A frame or file with `left_id`, `right_id` and `label`. They always hold.
+        same, apart, unique_in: Columns. Rows with an equal value in the first are one entity; rows
+            that differ in the second never are; nor are rows with an equal value in the third.
+        previous: An earlier result, as a frame or file, whose entities keep their `cluster`.
+        fields, id: The columns to compare, and that of the ids. By default they are inferred.
+    """
+    table = _eager(frame)
+    decisions = Decisions(labels=labels, same=same, apart=apart, unique_in=unique_in)
+    case, loaded = _prepared([table], matcher, run, decisions, fields, id)
+    sheet = case.tables.left
+    earlier = None if previous is None else read_previous(previous, sheet)
+    with Setup(loaded).scoring(case.rows.left, case.rows.left) as scorer:
+        before = None if earlier is None else earlier.unchanged
+        found = clusters(scorer, threshold, None, case.rules, before)
+    added = added_columns(found, sheet.texts, earlier)
+    names = unused_names(list(added), sheet.table.columns)
+    columns = _series(dict(zip(names, added.values(), strict=True)), table)
+    return _like(frame, table.with_columns(*columns))
+
+
+def link(
+    left: Any,
+    right: Any,
+    *,
+    matcher: Matcher | None = None,
+    run: str | Path | None = None,
+    threshold: float | None = None,
+    one_to_one: bool = False,
+    k: int | None = None,
+    labels: Any = None,
+    same: Names = (),
+    apart: Names = (),
+    unique_in: Names = (),
+    fields: Names = (),
+    id: str | None = None,
+) -> Any:
+    """A frame of `left`'s kind, with `left_id`, `right_id`, `score`, and then both rows.
+
+    `one_to_one` uses no row twice, and `k` is the most links for a left row. The other arguments
+    are those of `dedupe`.
+    """
+    tables = [_eager(left), _eager(right)]
+    if tables[0].implementation != tables[1].implementation:
+        tables[1] = narwhals.from_arrow(tables[1].to_arrow(), backend=tables[0].implementation)
+    decisions = Decisions(labels=labels, same=same, apart=apart, unique_in=unique_in)
+    case, loaded = _prepared(tables, matcher, run, decisions, fields, id)
+    with Setup(loaded).scoring(case.rows.left, case.rows.right) as scorer:
+        links = links_of(scorer, threshold, one_to_one, k, rules=case.rules)
+    ids, parts = {}, []
+    sheets, chosen = (case.tables.left, case.tables.right), (links.left, links.right)
+    for mark, table, sheet, rows in zip(("left", "right"), tables, sheets, chosen, strict=True):
+        ids[f"{mark}_id"] = [sheet.ids[row] for row in rows.tolist()]
+        kept = [name for at, name in enumerate(table.columns) if at != sheet.id_column]
+        own = table[rows.tolist()].select(narwhals.nth(*map(table.columns.index, kept)))
+        parts.append(narwhals.maybe_reset_index(own.rename({n: marked(mark, n) for n in kept})))
+    first = narwhals.from_dict({**ids, "score": links.score}, backend=tables[0].implementation)
+    return _like(left, narwhals.concat([first, *parts], how="horizontal"))
+
+
+def merge(grouped: Any, *, prefer: str | None = None) -> Any:
+    """One row for each cluster of a result of `dedupe`: `cluster`, `cluster_size`, then the fields.
+
+    Each field takes its most agreed-on, most complete value, and never a placeholder.
+
+    Args:
+        prefer: Take values from the rows that are highest in this column, such as the newest.
+    """
+    table = _eager(grouped)
+    sheet = Sheet(table.to_native(), ReadOptions(offered=()))
+    at, cluster = cluster_column(sheet)
+    kept = [own for own in range(at) if own != sheet.id_column]
+    numbers, sizes = np.unique(cluster, return_counts=True)
+    names = unused_names(ADDED[:2], [sheet.table.columns[own] for own in kept])
+    added = dict(zip(names, (numbers, sizes), strict=True))
+    parts = [narwhals.from_dict(added, backend=table.implementation)]
+    for own, rows in zip(kept, chosen_rows(sheet, cluster, kept, prefer), strict=True):
+        column = narwhals.maybe_reset_index(table[np.maximum(rows, 0).tolist(), [own]])
+        (has_value,), (name,) = _series({"": rows >= 0}, column), column.columns
+        parts.append(column.select(narwhals.when(has_value).then(narwhals.nth(0)).alias(name)))
+    return _like(grouped, narwhals.concat(parts, how="horizontal"))
+
+
+def _prepared(
+    frames: list[narwhals.DataFrame],
+    matcher: Matcher | None,
+    keep: str | Path | None,
+    decisions: Decisions,
+    fields: Any,
+    id: str | None,
+) -> tuple[Case, Loaded]:
+    if matcher is not None and keep is not None:
+        raise InputError("run= keeps a new run, and matcher= uses one. Leave out one of them.")
+    options, progress = ReadOptions(fields=fields, id=id, offered=("fields", "id")), Progress()
+    if matcher is not None:
+        options = replace(options, trained=matcher._loaded.fields)
+    left, right = [*(frame.to_native() for frame in frames), None][:2]
+    barred = () if matcher else decisions.unique_in
+    tables = read_sheets(left, right, options, column_option="fields", unread=barred)
+    for note in tables.notes:
+        progress.note(note)
+    case = Case.of(tables, decisions, options)
+    return case, matcher._loaded if matcher else fitted(case.job(keep), progress)
+
+
+def _eager(frame: Any) -> narwhals.DataFrame:
+    table = narwhals.from_native(frame, pass_through=True)
+    if not isinstance(table, narwhals.DataFrame | narwhals.LazyFrame):
+        raise InputError(f"this takes a pandas or polars frame, not a {type(frame).__name__}.")
+    return table.collect() if isinstance(table, narwhals.LazyFrame) else table
+
+
+def _series(columns: Mapping[str, Any], table: narwhals.DataFrame) -> list[narwhals.Series]:
+    backend = table.implementation
+    return [narwhals.new_series(name, own, backend=backend) for name, own in columns.items()]
+
+
+def _like(given: Any, table: narwhals.DataFrame) -> Any:
+    is_lazy = isinstance(narwhals.from_native(given), narwhals.LazyFrame)
+    return (table.lazy() if is_lazy else table).to_native()

@@ -1,0 +1,165 @@
+"""Reading whichever kind of labels the user has."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pwim_keras import runs
+from pwim_keras.config import Config
+from pwim_keras.data.corpora import corpus_files
+from pwim_keras.data.examples import read_examples
+from pwim_keras.data.matches import read_matches
+from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.pairs import Pairs, joined
+from pwim_keras.data.reader import read_labelled, read_tables
+from pwim_keras.data.rows import read_unlabelled
+from pwim_keras.errors import InputError
+from pwim_keras.network.supervision.examples import from_examples
+from pwim_keras.network.supervision.pairs import from_pairs
+from pwim_keras.network.supervision.tables import FEW_MATCHES, Guess, Miner
+from pwim_keras.network.training.job import Data, Rows
+from pwim_keras.progress import Progress
+from pwim_keras.wording import counted, option
+
+FILES = ("train", "dev", "test", "left", "right", "matches", "examples")
+_FEW_PAIRS = 1_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sources:
+    """Each is a path or something in memory, as `pwim_keras.train` takes it."""
+
+    train: Any = None
+    dev: Any = None
+    test: Any = None
+    left: Any = None
+    right: Any = None
+    matches: Any = None
+    examples: Any = None
+    unlabelled: Any = None
+    unlabelled_column: str | None = None
+    corpus: str | None = None
+    data_dir: str | Path | None = None
+    read: ReadOptions = field(default_factory=ReadOptions)
+
+    @property
+    def given(self) -> list[str]:
+        return [
+            name for name in (*FILES, "unlabelled", "corpus") if getattr(self, name) is not None
+        ]
+
+
+def read_data(
+    sources: Sources,
+    config: Config,
+    like: runs.Run | None,
+    progress: Progress,
+    stored: Config | None,
+    by_fields: bool,
+    guess: Guess,
+) -> tuple[Data | Rows | None, list[str]]:
+    """The data if any labels or tables were given, and the unlabelled texts.
+
+    Files are read as `like` reads them, or as the `stored` settings say. If
+    `by_fields`, tables with few labels or none come as `Rows`.
+    """
+    _check(sources)
+    if sources.corpus is not None:
+        files = corpus_files(sources.corpus, sources.data_dir, progress.note)
+        sources = replace(sources, read=ReadOptions(label=files.pop("label", None)), **files)
+    options = sources.read
+    if like is not None or (stored is not None and not stored.read_records):
+        options = replace(options, trained=like.vocabulary.fields if like else ())
+    data = _labelled(sources, config, options, like, progress, by_fields, guess)
+    if sources.unlabelled is None or not isinstance(data, Data):
+        return data, []
+    own = ReadOptions(offered=(), trained=data.train.fields or ())
+    texts, notes = read_unlabelled(sources.unlabelled, own, sources.unlabelled_column)
+    for note in notes:
+        progress.note(note)
+    return data, texts
+
+
+def _labelled(
+    sources: Sources,
+    config: Config,
+    options: ReadOptions,
+    like: runs.Run | None,
+    progress: Progress,
+    by_fields: bool,
+    guess: Guess,
+) -> Data | Rows | None:
+    def told(source: Any, heading: str = "") -> Any:
+        for note in [heading] * bool(heading) + [
+            f"  {note}" if heading else note for note in source.notes
+        ]:
+            progress.note(note)
+        return source
+
+    task = like.record.task if like else None
+    if sources.examples is not None:
+        if task is not None and task.kind != "binary":
+            raise InputError(f"examples give yes/no labels, and that run's are {task.kind}.")
+        train = told(read_examples(sources.examples, options))
+        options = replace(options, trained=train.fields)
+        dev, test = (
+            None if each is None else told(read_examples(each, options))
+            for each in (sources.dev, sources.test)
+        )
+        return from_examples(config, train, dev, test)
+
+    tables = read_tables(sources.left, sources.right, options)
+    if tables is not None:
+        told(tables)
+    read: list[Pairs | None] = []
+    for source in (sources.train, sources.dev, sources.test):
+        pairs = None if source is None else read_labelled(source, options, task, tables)
+        read.append(pairs)
+        if pairs is not None:
+            told(pairs, f"{pairs.source}: {counted(len(pairs), 'pair')}")
+            task, options = pairs.task, replace(options, trained=pairs.fields)
+    train, dev, test = read
+    if tables is None:
+        return None if train is None else from_pairs(config, train, dev, test)
+    matches = None
+    if sources.matches is not None:
+        matches = told(read_matches(sources.matches, options, tables)).matches
+    given = [pairs for pairs in (train, dev) if pairs is not None]
+    labels = joined(*given) if given else None
+    if by_fields and _are_few(labels, matches):
+        if matches is not None:
+            labels = Miner(tables, config, guess).with_look_alikes(matches)
+        return replace(Rows.of(tables), labels=labels, is_mined=matches is not None, test=test)
+    miner = Miner(tables, config, guess)
+    if train is not None:
+        return miner.from_id_pairs(train, dev, test)
+    return miner.from_nothing(dev, test) if matches is None else miner.from_matches(matches, test)
+
+
+def _are_few(labels: Pairs | None, matches: np.ndarray | None) -> bool:
+    """Too few for a network that starts from nothing to beat the model of fields."""
+    if labels is None:
+        return matches is None or matches.shape[1] < FEW_MATCHES
+    is_yes_no = labels.task.kind == "binary" and not labels.task.classes
+    return is_yes_no and len(labels) <= _FEW_PAIRS and labels.labels.sum() < FEW_MATCHES
+
+
+def _check(sources: Sources) -> None:
+    given = set(sources.given)
+    clashes = [("corpus", name) for name in FILES] + [("matches", "train"), ("matches", "dev")]
+    clashes += [("examples", name) for name in ("train", "left", "right", "matches")]
+    for first, second in clashes:
+        if {first, second} <= given:
+            raise InputError(
+                f"{option(first)} and {option(second)} do not go together. Leave out one."
+            )
+    needs = [("matches", "left"), ("data_dir", "corpus"), ("unlabelled_column", "unlabelled")]
+    for name, other in needs:
+        if getattr(sources, name) is not None and other not in given:
+            raise InputError(f"{option(name)} needs {option(other)}. Add that.")
+    if given & {"dev", "test"} and not given & {"train", "left", "examples"}:
+        raise InputError(f"there is nothing to train on. Add {option('train')}.")
+    if sum(isinstance(each := getattr(sources, name), str) and each == "-" for name in given) > 1:
+        raise InputError("standard input can be only one of the files.")

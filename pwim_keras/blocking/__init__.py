@@ -1,0 +1,1 @@
+"""Finding the rows that are worth comparing, by the n-grams that they share."""

@@ -1,1 +1,0 @@
-"""From the scores of pairs to clusters and links."""

@@ -1,0 +1,1 @@
+"""How work is carried out: TensorFlow's state, chunks, workers and interruptions."""

@@ -1,0 +1,74 @@
+"""What the index finds a record by, once its values are each spelt one way."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy import sparse
+
+from pwim_keras.blocking.grams import COLUMNS, FIRST_STEM, grams
+from pwim_keras.blocking.index import all_grams
+from pwim_keras.fields.kinds import KINDS
+from pwim_keras.runs.scorer import Loaded
+
+# A saved index stores what this module gives, so any change to it needs a new index format.
+_FULL_WEIGHT_UP_TO, _PAIRED_FIELDS = 40, 5
+_BUCKETS = (48, 384)
+ROWS_AT_ONCE = 100_000
+
+
+def grams_for(loaded: Loaded, texts: Sequence[str]) -> sparse.csr_matrix:
+    """The n-grams by which this run's jobs find their candidates."""
+    if not loaded.record.columns or not texts:
+        return all_grams(texts)
+    scorer, starts = loaded.field_scorer, range(0, len(texts), ROWS_AT_ONCE)
+    blocks = (scorer.values(texts[at : at + ROWS_AT_ONCE]) for at in starts)
+    return sparse.vstack([field_grams(values, scorer.known) for values in blocks], "csr")
+
+
+def field_grams(
+    values: Mapping[str, np.ndarray], facts: Mapping[str, np.ndarray]
+) -> sparse.csr_matrix:
+    """Each value's n-grams, the value whole, its neighbourhood if a number, and pairs of values.
+
+    In a large table, a given name and a surname are each too common to follow, but not together.
+    """
+    present, field, key = values["present"], values["field"], values["key"]
+    kinds, rank = facts["kinds"][field], values["rank"]
+    is_spelt = present & (kinds < KINDS.index("amount"))
+    spelt = grams([text.decode() for text in np.where(is_spelt, values["text"], b"")])
+    # A long description would otherwise drown the name.
+    weights = np.minimum(_FULL_WEIGHT_UP_TO / np.maximum(np.diff(spelt.indptr), 1), 1)
+    spelt.data *= np.repeat(weights, np.diff(spelt.indptr))
+    is_measure = present & (kinds >= KINDS.index("date")) & np.isfinite(rank)
+    buckets = [
+        ((np.nan_to_num(rank) * count + shift / 2).astype(np.int64) * 4096 + field) * 999
+        + count
+        + shift
+        for count in _BUCKETS
+        for shift in (0, 1)
+    ]
+    of_values = spelt + _marks([key, *buckets], [present, *[is_measure] * len(buckets)])
+    places = values["of_record"]
+    every = of_values[places.ravel()]
+    found = sparse.csr_matrix(
+        (every.data, every.indices, every.indptr[:: places.shape[1]]), (len(places), COLUMNS)
+    )
+    found.sum_duplicates()
+    paired = list(combinations(places.T[np.flatnonzero(facts["used"])[:_PAIRED_FIELDS]], 2))
+    if paired:
+        keys = [key[a] * 31 + key[b] for a, b in paired]
+        found += _marks(keys, [present[a] & present[b] for a, b in paired])
+    found.data = np.minimum(found.data, 1).astype(np.float16).astype(np.float32)
+    return found
+
+
+def _marks(keys: list[np.ndarray], wanted: list[np.ndarray]) -> sparse.csr_matrix:
+    """For each row, a column among those of the stems for each of its keys that is wanted."""
+    chosen = np.stack(wanted, axis=1)
+    hashes = np.stack(keys, axis=1)[chosen].astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    columns = FIRST_STEM + (hashes >> np.uint64(44)).astype(np.int32)
+    cells = np.ones(len(columns), np.float32), columns, np.r_[0, chosen.sum(axis=1).cumsum()]
+    found = sparse.csr_matrix(cells, (len(chosen), COLUMNS))
+    found.sum_duplicates()
+    return found

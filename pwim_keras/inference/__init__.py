@@ -1,1 +1,0 @@
-"""A trained model at work: the scoring graph, explanations and nearest words."""

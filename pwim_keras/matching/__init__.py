@@ -1,0 +1,1 @@
+"""All that follows a score: candidates, decisions and entities."""

@@ -1,0 +1,204 @@
+"""Which rows of one table are the same thing as which rows of another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse, special
+from scipy.sparse import csgraph
+
+from pwim_keras.blocking.pool import Pool
+from pwim_keras.data.task import Task
+from pwim_keras.data.text_graph import components, linked
+from pwim_keras.matching.candidates import Candidates, across, ranks
+from pwim_keras.matching.cascade import Cascade
+from pwim_keras.matching.linkage import Edges, merged
+from pwim_keras.matching.pair_scores import PairScorer, Setup, require_counts
+from pwim_keras.matching.rules import Rules
+from pwim_keras.wording import option
+
+SHORTLIST = 20
+_LOWERINGS, _LINKS_AT_ONCE = 4, 2000
+_ARRAYS = ("left", "right", "score")
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Arrays with one entry a pair: positions in the `left` and `right` table, and a `score`."""
+
+    left: np.ndarray
+    right: np.ndarray
+    score: np.ndarray
+    _found: Candidates | None = field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def take(self, which: np.ndarray) -> "Links":
+        return Links(self.left[which], self.right[which], self.score[which], self._found)
+
+
+def link(
+    setup: Setup,
+    left: Pool,
+    right: Pool,
+    threshold: float | None,
+    one_to_one: bool,
+    k: int | None,
+    shortlist: int,
+) -> Links:
+    with setup.scoring(left, right) as scorer:
+        return links_of(scorer, threshold, one_to_one, k, shortlist)
+
+
+def links_of(
+    scorer: PairScorer,
+    threshold: float | None = None,
+    one_to_one: bool = False,
+    k: int | None = None,
+    shortlist: int = SHORTLIST,
+    rules: Rules | None = None,
+) -> Links:
+    """In the order of the left rows, and for each its best link first."""
+    require_counts(k=k, shortlist=shortlist)
+    setup, left, right, rules = scorer.setup, scorer.left, scorer.right, rules or Rules()
+    least, progress = setup.threshold(threshold), setup.progress
+    found = scorer.candidates(
+        f"link {shortlist}", lambda: across(left, right, shortlist, progress, scorer.workers)
+    )
+    cascade = Cascade(scorer, found)
+    pairs = found.pairs[:, cascade.worth_scoring(least)]
+    cascade.report(pairs.shape[1])
+    scores, decided = scorer.scores(pairs), _decided(scorer, rules)
+    is_best_only = k is None and setup.loaded.record.best_only and not one_to_one
+
+    def allowed(pairs: np.ndarray, scores: np.ndarray, least: float) -> Links:
+        """Those that reach `least`, as rows, less any that the rules forbid or have settled."""
+        kept = scores >= np.float32(least)
+        links = _of_rows(left, right, pairs[:, kept], scores[kept])
+        if not rules:
+            return links
+        ends = np.stack([links.left, links.right + len(left.rows)])
+        family = rules.families(len(left.rows) + len(right.rows))
+        is_open = ~rules.forbid(family, family[ends]) & np.not_equal(*family[ends])
+        if one_to_one or is_best_only:
+            is_open &= ~np.isin(links.left, decided.left)
+        return links.take(is_open & ~(one_to_one & np.isin(links.right, decided.right)))
+
+    links = allowed(pairs, scores, least)
+    if one_to_one:
+        links = _assigned(links, least, setup.loaded.record.task)
+        if threshold is None:
+            links = _with_leftovers(scorer, found, links, least, allowed, decided)
+    elif is_best_only:
+        progress.note(
+            f"A left row seldom has two matches, so each keeps its best. {option('k')} allows more."
+        )
+        best = np.zeros(len(left.rows), np.int64)
+        first = ranks(links.left, links.score) == 0
+        best[links.left[first]] = right.of_row[links.right[first]]
+        links = links.take(right.of_row[links.right] == best[links.left])  # with its copies
+    elif k is not None:
+        taken = np.bincount(decided.left, minlength=len(left.rows))[links.left]
+        links = links.take(ranks(links.left, links.score) + taken < k)
+    if rules:
+        links = _without_detours(links, rules, len(left.rows), len(right.rows))
+    a, b, scores = (np.r_[getattr(decided, name), getattr(links, name)] for name in _ARRAYS)
+    order = np.lexsort((b, -scores, a))
+    return Links(a[order], b[order], scores[order], found)
+
+
+def _decided(scorer: PairScorer, rules: Rules) -> Links:
+    """Every left row with every right row that the rules put with it."""
+    count = len(scorer.left.rows)
+    family = rules.families(count + len(scorer.right.rows))
+    member = sparse.csr_array((np.ones(len(family)), (np.arange(len(family)), family)))
+    a, b = (member[:count] @ member[count:].T).tocoo().coords
+    places = np.stack([scorer.left.of_row[a], scorer.right.of_row[b]])
+    scores = np.full(len(a), scorer.setup.loaded.record.task.low, np.float32)
+    scores[places.min(axis=0) >= 0] = scorer.scores(places[:, places.min(axis=0) >= 0])
+    return Links(a, b, scores)
+
+
+def _without_detours(links: Links, rules: Rules, lefts: int, rights: int) -> Links:
+    """Where links would join, through other rows, what must stay apart, the weakest go."""
+    ends = np.stack([links.left, links.right + lefts])
+    family = rules.families(lefts + rights)
+    start = np.unique(family, return_index=True)[1][family]
+    edges = Edges(ends, links.score, np.full(len(links), float(lefts * rights)))
+    cluster = merged(start, edges, np.ravel, -np.inf, rules.forbid)
+    return links.take(np.equal(*cluster[ends]))
+
+
+def _of_rows(left: Pool, right: Pool, pairs: np.ndarray, scores: np.ndarray) -> Links:
+    lefts, owners = left.expand(pairs[0])
+    rights, inner = right.expand(pairs[1, owners])
+    return Links(lefts[inner], rights, scores[owners][inner])
+
+
+def _assigned(links: Links, least: float, task: Task) -> Links:
+    """The links, no two with a row in common, whose log odds exceed `least`'s the most in all."""
+    if not len(links):
+        return links
+    # Numbered as the links come, which is by their texts, so that ties do not go by the rows'
+    # order.
+    a, b = (_numbered(rows) for rows in (links.left, links.right))
+    gains = np.maximum(task.log_odds(links.score) - task.log_odds(least), 0) + 1e-6
+    # The solver's time grows with the square of its rows, so it gets a few components at a time.
+    component = components(linked(a, b + a.max() + 1))[a]
+    batch = (np.bincount(component).cumsum() // _LINKS_AT_ONCE)[component]
+    order, chosen = np.argsort(batch, kind="stable"), np.zeros(len(links), bool)
+    for own in np.split(order, np.flatnonzero(np.diff(batch[order])) + 1):
+        chosen[own] = _best_matching(_numbered(a[own]), _numbered(b[own]), gains[own])
+    return links.take(chosen)
+
+
+def _best_matching(a: np.ndarray, b: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    m, n = a.max() + 1, b.max() + 1
+    # Each left row also has a column of its own, which stands for no link. No cost may be zero.
+    costs = np.r_[gains.max() + 1 - gains, np.full(m, gains.max() + 1)]
+    graph = sparse.csr_array((costs, (np.r_[a, np.arange(m)], np.r_[b, n + np.arange(m)])))
+    return csgraph.min_weight_full_bipartite_matching(graph)[1][a] == b
+
+
+def _numbered(rows: np.ndarray) -> np.ndarray:
+    _, first, numbers = np.unique(rows, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[numbers].astype(np.int32)
+
+
+def _with_leftovers(
+    scorer: PairScorer,
+    found: Candidates,
+    links: Links,
+    threshold: float,
+    allowed: Callable[[np.ndarray, np.ndarray, float], Links],
+    decided: Links,
+) -> Links:
+    """Assign again, at odds that fall as the rows without a link grow few.
+
+    If a hundredth of each table is free, then a free row has a hundredth as many rivals for its
+    partner as when the threshold was chosen. If most rows are free, the threshold hardly moves.
+    """
+    pools, task, first = (scorer.left, scorer.right), scorer.setup.loaded.record.task, len(links)
+    for _ in range(_LOWERINGS):
+        free = [pool.of_row >= 0 for pool in pools]
+        for taken in (links, decided):
+            free[0][taken.left] = free[1][taken.right] = False
+        shares = [
+            each.sum() / max(pool.copies.sum(), 1) for each, pool in zip(free, pools, strict=True)
+        ]
+        if not 0 < max(shares) < 0.5 or not min(shares):
+            break
+        least = float(special.expit(task.log_odds(threshold) + np.log(max(shares))))
+        is_open = [
+            np.isin(side, pool.of_row[each])
+            for side, pool, each in zip(found.pairs, pools, free, strict=True)
+        ]
+        scorer.scores(found.pairs[:, is_open[0] & is_open[1]], "Scoring the free rows")
+        links = _assigned(allowed(found.pairs, scorer.known(found.pairs), least), least, task)
+    if len(links) > first:
+        scorer.setup.progress.note(
+            f"Few rows were left without a link, so {len(links) - first:,} more were made, down to "
+            f"a score of {links.score.min():.3f}. A threshold of your own prevents that."
+        )
+    return links

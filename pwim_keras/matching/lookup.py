@@ -1,0 +1,94 @@
+"""The rows of a saved index that are nearest to one text, while other processes change it."""
+
+import io
+import json
+import re
+import sqlite3
+import threading
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pwim_keras.blocking.grams import grams
+from pwim_keras.blocking.index import Index
+from pwim_keras.fields.blocking import field_grams
+from pwim_keras.matching.saved_index import connect, stored_grams
+
+# An index holds numbers as they came, and an answer has to be JSON.
+_NOT_JSON = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
+
+
+class Known(NamedTuple):
+    """A row of an index. It has a `cluster` if the index was made from a result of `dedupe`."""
+
+    id: str
+    cluster: Any
+    score: float
+    row: dict[str, Any]
+
+
+class Lookup:
+    """It needs no run. Rows that are added go into a small second table of the search."""
+
+    def __init__(self, path: str | Path) -> None:
+        self._db, self.about = connect(Path(path))
+        self._lock, self._version, self._parse = threading.Lock(), None, None
+        if self.about.get("by_fields"):
+            from pwim_keras.fields.graph import parser
+
+            (data,) = self._db.execute("SELECT data FROM facts").fetchone()
+            self._facts = dict(np.load(io.BytesIO(data), allow_pickle=False))
+            self._parse = parser(self._facts)
+        self._rebuild()
+        self.nearest("a", 1)  # so that the first call does not wait for a trace
+
+    def close(self) -> None:
+        self._db.close()
+
+    def nearest(self, text: str, k: int) -> tuple[list[str], list[Known]]:
+        """Their texts, and themselves with no score yet."""
+        own = (
+            grams([text]) if self._parse is None else field_grams(self._parse([text]), self._facts)
+        )
+        with self._lock:
+            self._catch_up()
+            (_, found), _ = self._index.nearest(own, k + self._gone)
+            query = "SELECT id, text, cells FROM rows WHERE number = ?"
+            rows = [self._db.execute(query, (n,)).fetchone() for n in self._numbers[found].tolist()]
+        rows, columns = [row for row in rows if row][:k], self.about["columns"]
+        named = [name for name in columns if re.fullmatch("(pwim_)*cluster", name)]
+        stored = (json.loads(row[2], parse_constant=_NOT_JSON.get) for row in rows)
+        cells = [dict(zip(columns, own, strict=True)) for own in stored]
+        return [row[1] for row in rows], [
+            Known(row[0], _whole(own[named[-1]]) if named else None, 0.0, own)
+            for row, own in zip(rows, cells, strict=True)
+        ]
+
+    def _rebuild(self) -> None:
+        self._numbers, found = self._after(0)
+        self._index, self._built, self._gone = Index(found), len(self._numbers), 0
+
+    def _catch_up(self) -> None:
+        if (version := self._db.execute("PRAGMA data_version").fetchone()) == self._version:
+            return
+        numbers, found = self._after(int(self._numbers.max(initial=0)))
+        self._numbers, self._version = np.r_[self._numbers, numbers], version
+        self._index.extend(found)
+        self._gone = (
+            len(self._numbers) - self._db.execute("SELECT count(*) FROM rows").fetchone()[0]
+        )
+        self._gone = max(self._gone, 0)
+        # By then, what is rare has changed, or removed rows get in the way.
+        if len(self._numbers) > 2 * self._built or self._gone > 100 + self._built / 20:
+            self._rebuild()
+
+    def _after(self, number: int) -> tuple[np.ndarray, Any]:
+        query = "SELECT number, grams, weights FROM rows WHERE number > ? ORDER BY number"
+        rows: list[sqlite3.Row] = self._db.execute(query, (number,)).fetchall()
+        numbers, columns, weights = list(zip(*rows, strict=True)) or [()] * 3
+        return np.array(numbers, np.int64), stored_grams(columns, weights)
+
+
+def _whole(cell: Any) -> Any:
+    return int(cell) if isinstance(cell, str) and re.fullmatch("[0-9]{1,15}", cell) else cell

@@ -1,1 +1,0 @@
-"""The paper's model, and what the default adds to it."""

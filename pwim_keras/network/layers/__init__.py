@@ -1,0 +1,1 @@
+"""What the default model adds to the paper's layers."""

@@ -1,0 +1,1 @@
+"""Each kind of label, made into pairs to train on."""

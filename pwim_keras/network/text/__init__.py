@@ -1,0 +1,1 @@
+"""Raw strings to the network's inputs, in TensorFlow ops."""

@@ -1,0 +1,1 @@
+"""Training a network: its batches, devices, loop, checkpoints and observers."""

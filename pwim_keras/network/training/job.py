@@ -1,0 +1,191 @@
+"""Everything that a training run is given. `plan.py` makes it, without TensorFlow."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from pwim_keras import runs
+from pwim_keras.blocking.pool import Pool
+from pwim_keras.config import Config
+from pwim_keras.data.anchors import anchored
+from pwim_keras.data.examples import Examples
+from pwim_keras.data.fingerprints import of_pairs, of_texts
+from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.records import Field
+from pwim_keras.data.sheets import Tables
+from pwim_keras.data.task import Task
+from pwim_keras.errors import InputError
+from pwim_keras.evaluation.metrics import OBJECTIVES
+
+
+@dataclass(frozen=True)
+class Data:
+    """The pairs of a run, whatever kind of labels they were made from.
+
+    Attributes:
+        draw: Fresh training pairs for each epoch, as many as `train` has.
+        folds: Smaller runs whose dev pairs, end to end, are `dev`. They choose the epoch and the
+            threshold, so that this run can train on those pairs too.
+        labelled: What the baseline learns from, if `train` also holds pairs that nobody labelled.
+        candidates: Pairs of dev rows as an index finds them, to choose `link`'s threshold on.
+        siblings: Texts of one table that are known to differ, to choose `dedupe`'s threshold on.
+        examples, held_out: What the pairs were drawn from, and by split, the examples that are the
+            first texts of the dev and test pairs.
+        best_only, guessed, left_out: As in a run's record.
+    """
+
+    train: Pairs
+    dev: Pairs
+    test: Pairs | None = None
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    unlabelled: Sequence[str] = ()
+    draw: Callable[[int], Pairs] | None = None
+    folds: tuple["Data", ...] = ()
+    labelled: Pairs | None = None
+    candidates: Pairs | None = None
+    siblings: tuple[list[str], list[str]] | None = None
+    examples: Examples | None = None
+    held_out: dict[str, Examples] = field(default_factory=dict)
+    best_only: bool = False
+    guessed: bool = False
+    left_out: int = 0
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What the model of fields is fitted to: one pool as both sides, or two.
+
+    Attributes:
+        is_mined: Only the matches among `labels` were given. The others are their look-alikes.
+    """
+
+    fields: tuple[Field, ...]
+    left: Pool
+    right: Pool
+    labels: Pairs | None = None
+    is_mined: bool = False
+    test: Pairs | None = None
+
+    @classmethod
+    def of(cls, tables: Tables) -> "Rows":
+        left = Pool(tables.left.texts)
+        return cls(tables.fields, left, left if tables.is_single else Pool(tables.right.texts))
+
+    @property
+    def texts(self) -> list[str]:
+        return self.left.texts + ([] if self.right is self.left else self.right.texts)
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        labels = {} if self.labels is None else {"training pairs": of_pairs(self.labels)}
+        return {"rows": of_texts(self.texts), **labels}
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a run is carried out.
+
+    Attributes:
+        devices: Names such as "gpu:1". By default every visible GPU, else the CPU.
+        until_epoch: Pause after this epoch, leaving a run that can be resumed.
+        grow_batch: Nobody chose the batch size, so a new run takes it for each device.
+        grow_rate: Nobody chose the learning rate either, so it grows with that batch.
+        is_fold: Keep each epoch's dev logits, and end without a report.
+    """
+
+    resume: bool = False
+    overwrite: bool = False
+    devices: tuple[str, ...] = ()
+    memory_growth: bool = False
+    tensorboard: bool = True
+    profile: bool = False
+    checkpoint_seconds: float = 60.0
+    until_epoch: int | None = None
+    grow_batch: bool = False
+    grow_rate: bool = False
+    is_fold: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    """A run to train. `config` has its epochs settled, and `base` is a run to fine-tune."""
+
+    config: Config
+    data: Data
+    out: Path
+    options: Options = field(default_factory=Options)
+    base: runs.Run | None = None
+    fingerprints: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def epochs(self) -> int:
+        assert self.config.epochs is not None
+        return self.config.epochs
+
+    @property
+    def objective(self) -> str:
+        return "top_1" if self.data.examples else OBJECTIVES[self.data.train.task.kind]
+
+    def pairs_of(self, epoch: int) -> Pairs:
+        """What this epoch, counted from 0, trains on."""
+        config, data = self.config, self.data
+        pairs = data.draw(epoch) if data.draw and epoch else data.train
+        if not config.reads_overlap:
+            return pairs
+        ordered = config.is_ordered(pairs.task)
+        return anchored(pairs, config.anchors, config.noise, ordered, f"{config.seed} {epoch}")
+
+    def new_record(self) -> runs.Record:
+        data = self.data
+        return runs.Record(
+            config=self.config,
+            task=data.train.task,
+            data=self.fingerprints,
+            objective=self.objective,
+            best_only=data.best_only,
+            guessed=data.guessed,
+            left_out=data.left_out,
+        )
+
+
+@dataclass(frozen=True)
+class FieldJob:
+    """A run of the model of fields. Without `out`, it exists in memory alone."""
+
+    data: Rows
+    out: Path | None = None
+    config: Config = field(default_factory=Config.load)
+    options: Options = field(default_factory=Options)
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        return self.data.fingerprints
+
+    def new_record(self) -> runs.Record:
+        return runs.Record(
+            config=self.config,
+            task=Task(),
+            data=self.fingerprints,
+            objective=OBJECTIVES["binary"],
+            guessed=self.data.labels is None,
+        )
+
+
+def is_chief() -> bool:
+    """Whether this process writes the run: always, unless TF_CONFIG names another as the first."""
+    try:
+        setting = json.loads(os.environ.get("TF_CONFIG") or "{}")
+        if not setting.get("cluster"):
+            return True
+        kind, index = setting["task"]["type"], int(setting["task"]["index"])
+        setting["cluster"][kind][index]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InputError(
+            'TF_CONFIG should look like {"cluster": {"worker": ["host1:2222", "host2:2222"]}, '
+            '"task": {"type": "worker", "index": 0}}.'
+        ) from None
+    return index == 0 and kind == ("chief" if "chief" in setting["cluster"] else "worker")

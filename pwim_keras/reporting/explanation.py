@@ -1,0 +1,162 @@
+"""Why a pair got its score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from pwim_keras import atomic
+from pwim_keras.data.records import BETWEEN_FIELDS, Field
+from pwim_keras.errors import InputError
+from pwim_keras.evaluation.decision import Decision
+from pwim_keras.evaluation.predictions import Alignment
+
+if TYPE_CHECKING:
+    from pwim_keras.fields.graph import FieldScorer
+    from pwim_keras.network.graph import Scorer
+
+
+class Word(NamedTuple):
+    """A word of one text.
+
+    Attributes:
+        partner: The other text's word that focus aligned it with, if any. The paper's focus aligns
+            every word of the shorter text, however poorly, so read this beside the cosine.
+        cosine: Of the two words in context; in the default model, the mean of that, of their
+            vectors' and of their spellings'.
+        effect: The score, less the score without this word. It is positive if the word helps.
+    """
+
+    text: str
+    partner: str | None
+    cosine: float | None
+    effect: float
+
+
+class FieldEffect(NamedTuple):
+    """`effect` is the pair's log odds, less those with this field empty in both records."""
+
+    name: str
+    value_a: str
+    value_b: str
+    effect: float
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """A pair's score and label, its words, and any fields. A notebook shows it as a heat map."""
+
+    score: float
+    label: int | str
+    words_a: list[Word]
+    words_b: list[Word]
+    cut: bool
+    _alignment: Alignment = field(repr=False)
+    fields: list[FieldEffect] = field(default_factory=list)
+
+    def save(self, path: str | Path) -> None:
+        """Write the heat map, as PNG or SVG by the file's extension."""
+        picture = self._picture(picture_format(path))
+        try:
+            with atomic.replacing(Path(path)) as partial:
+                partial.write_bytes(picture)
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}.") from None
+
+    def _repr_png_(self) -> bytes:
+        return self._picture("png")
+
+    def _picture(self, format: str) -> bytes:
+        from pwim_keras.reporting.heat_map import heat_map
+
+        effects = [[word.effect for word in words] for words in (self.words_a, self.words_b)]
+        return heat_map(
+            self._alignment, f"score {self.score:.3f}, label {self.label}", format, effects
+        )
+
+
+def picture_format(path: str | Path) -> str:
+    format = Path(path).suffix.lower().removeprefix(".")
+    if format not in ("png", "svg"):
+        raise InputError(f"cannot tell what picture {path} should be. End it in .png or .svg.")
+    return format
+
+
+def explain(
+    scorer: "Scorer | FieldScorer",
+    decision: Decision,
+    text_a: str,
+    text_b: str,
+    fields: Sequence[Field] = (),
+) -> Explanation:
+    (alignment,) = scorer.align([text_a], [text_b])
+    a, b = alignment.tokens_a, alignment.tokens_b
+    predictions = decision.apply(
+        scorer.task,
+        *scorer.logits(
+            [text_a, *_without_each(a, alignment.fields_a), *[text_a] * len(b)],
+            [text_b, *[text_b] * len(a), *_without_each(b, alignment.fields_b)],
+        ),
+    )
+    scores = predictions.score
+    if scorer.task.kind == "classes":  # follow the chosen class, even where another takes over
+        scores = predictions.probabilities[:, predictions.probabilities[0].argmax()]
+    effects = scores[0] - scores[1:]
+    chosen = np.where(alignment.aligned, alignment.cosine, -np.inf)
+    return Explanation(
+        float(scores[0]),
+        predictions.label.tolist()[0],
+        _words(a, b, chosen, effects[: len(a)]),
+        _words(b, a, chosen.T, effects[len(a) :]),
+        bool(predictions.cut[0]),
+        alignment,
+        field_effects(scorer, decision, fields, [(text_a, text_b)])[0] if fields else [],
+    )
+
+
+def field_effects(
+    scorer: "Scorer | FieldScorer",
+    decision: Decision,
+    fields: Sequence[Field],
+    pairs: Sequence[tuple[str, str]],
+) -> list[list[FieldEffect]]:
+    count, task = len(fields), scorer.task
+    cells = [[(text.split(BETWEEN_FIELDS) + [""] * count)[:count] for text in own] for own in pairs]
+    sides = (
+        [
+            BETWEEN_FIELDS.join(cell * (at != left_out) for at, cell in enumerate(own[side]))
+            for own in cells
+            for left_out in range(-1, count)
+        ]
+        for side in (0, 1)
+    )
+    logits = scorer.logits(*sides)[0]
+    if task.kind == "similarity":
+        odds = task.log_odds(decision.apply(task, logits).score)
+    else:  # from the logits, since a sure match's score rounds to 1
+        logits = decision.scale * logits + decision.bias
+        chosen = np.repeat(logits[:: count + 1].argmax(axis=1), count + 1)
+        is_own = np.arange(task.outputs) == (1 if task.yes_no else chosen[:, None])
+        odds = (logits * is_own).sum(1) - special.logsumexp(np.where(is_own, -np.inf, logits), 1)
+    return [
+        list(map(FieldEffect, map(str, fields), a, b, (row[0] - row[1:]).tolist()))
+        for (a, b), row in zip(cells, odds.reshape(len(pairs), count + 1), strict=True)
+    ]
+
+
+def _without_each(tokens: list[str], fields: Sequence[int]) -> list[str]:
+    gaps = [BETWEEN_FIELDS * step for step in np.diff(fields, prepend=0)]
+    spaced = [f"{gap} {token}" for gap, token in zip(gaps, tokens, strict=True)]
+    return ["".join([*spaced[:at], gaps[at], *spaced[at + 1 :]]) for at in range(len(tokens))]
+
+
+def _words(own: list[str], other: list[str], chosen: np.ndarray, effects: np.ndarray) -> list[Word]:
+    return [
+        Word(token, other[row.argmax()], float(row.max()), float(effect))
+        if np.isfinite(row).any()
+        else Word(token, None, None, float(effect))
+        for token, row, effect in zip(own, chosen, effects, strict=True)
+    ]

@@ -1,1 +1,0 @@
-"""From tables to their clusters or links in one call, for the commands, the page and Python."""

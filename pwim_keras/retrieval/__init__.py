@@ -1,1 +1,0 @@
-"""Finding candidates and scoring them: rank, link, dedupe and suggest."""

@@ -1,0 +1,116 @@
+"""Taking a run folder for writing, without losing what it holds."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pwim_keras import atomic, runs
+from pwim_keras.errors import InputError
+from pwim_keras.network.training.job import FieldJob, Job, Options
+from pwim_keras.wording import option
+
+_LOCK = ".lock"
+
+
+@contextmanager
+def claimed(job: Job | FieldJob) -> Iterator[runs.Record]:
+    """Lock `job.out`, and yield the record of the run to resume there or a new one."""
+    out = job.out
+    assert out is not None
+    check_folder(job)
+    with locked(out):
+        record = check_folder(job)  # again, now that nobody else can change it
+        for leftover in out.glob(f".*{atomic.PARTIAL_SUFFIX}"):
+            leftover.unlink()
+        yield record or job.new_record()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder and lock it. The system releases the lock if the process is killed."""
+    lock = FileLock(folder / _LOCK)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"another process is writing {folder}. Wait for it, or give another {option('out')}."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"cannot write {folder}: {error.strerror}. Give another {option('out')}."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_free(out: Path, options: Options) -> None:
+    """Raise if a run there would replace something unasked."""
+    if not (out / runs.RECORD).exists():
+        if holds_user_files(out):
+            raise InputError(
+                f"{out} exists and is not a run. Give a new or empty folder as {option('out')}."
+            )
+    elif not (options.overwrite or options.resume):
+        raise InputError(
+            f"{out} already holds a run. Give another {option('out')}, continue it with "
+            f"{option('resume', True)}, or replace it with {option('overwrite', True)}."
+        )
+
+
+def check_folder(job: Job | FieldJob) -> runs.Record | None:
+    """Raise unless the job may write there. Returns the record of a run that it would resume."""
+    out = job.out
+    assert out is not None
+    check_free(out, job.options)
+    if job.options.overwrite or not (out / runs.RECORD).exists():
+        return None
+    record = runs.read_record(out)
+    if "teacher" in record.data:
+        raise InputError(
+            f"{out} learned from a teacher, which this version has no option for. Carry its "
+            f"weights on with {option('init', out)} and another {option('out')}."
+        )
+    before = {**record.data, **record.config.model_dump()}
+    now = {**job.fingerprints, **job.config.model_dump()}
+    changes = [
+        f"{key} (was {before.get(key)}, now {now.get(key)})"
+        for key in {**before, **now}
+        if before.get(key) != now.get(key)
+    ]
+    if changes:
+        raise InputError(
+            f"cannot resume {out}, because these changed: {'; '.join(changes)}. "
+            f"Repeat the first command with {option('resume', True)} added, or give another "
+            f"{option('out')}."
+        )
+    return record
+
+
+def clear(out: Path) -> None:
+    """Remove an earlier run's model and logs. Files that the user put there stay."""
+    for name in (runs.CHECKPOINT, runs.WEIGHTS, runs.REPORT, runs.CARD, runs.SEEN):
+        (out / name).unlink(missing_ok=True)
+    for name in (runs.TENSORBOARD, runs.FOLDS):
+        shutil.rmtree(out / name, ignore_errors=True)
+
+
+def unused_folder(name: str) -> Path:
+    """`runs/NAME`, or the first of `runs/NAME-2`, `runs/NAME-3`, ... that does not exist."""
+    path, number = Path("runs") / name, 1
+    while path.exists():
+        number += 1
+        path = path.with_name(f"{name}-{number}")
+    return path
+
+
+def holds_user_files(folder: Path) -> bool:
+    """Whether anything is there but what a kill at the very start could have left."""
+    if not folder.is_dir():
+        return folder.exists()
+    return any(p.name != _LOCK and p.suffix != atomic.PARTIAL_SUFFIX for p in folder.iterdir())

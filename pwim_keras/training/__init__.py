@@ -1,1 +1,0 @@
-"""Training a run: its plan, batches, devices, loop, checkpoints and observers."""

@@ -1,1 +1,0 @@
-"""Each kind of labels, turned into the pairs that the one trainer takes, without TensorFlow."""
