@@ -132,12 +132,12 @@ def main() -> None:
         parser.error("the case plain and --weights go together")
     if args.case in ("model", "plain"):
         start_tensorflow(verbose=False)
-        from pwim_keras.fields import graph as field_scorer
+        from pwim_keras.fields import graph
 
-        field_scorer.START = args.weights or field_scorer.START
+        graph.START = args.weights or graph.START
         # One scorer for all the tables, so that its graphs are traced once.
-        new = cache(field_scorer.FieldScorer.new)
-        mock.patch.object(field_scorer.FieldScorer, "new", side_effect=lambda: new().fork()).start()
+        new = cache(graph.FieldGraph.new)
+        mock.patch.object(graph.FieldGraph, "new", side_effect=lambda: new().fork()).start()
     for folder in args.folders:
         with tempfile.TemporaryDirectory() as scratch:
             found[folder.name] = CASES[args.case](Truth.of(folder), Path(scratch))

@@ -21,11 +21,11 @@ from trials import cpu_seconds, run_cases, train
 
 from pwim_keras import Matcher, runs
 from pwim_keras.api.sources import Sources
+from pwim_keras.blocking.nearest import nearest
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.corpora import corpus_files
 from pwim_keras.data.given import as_texts
 from pwim_keras.evaluation.decision import choose_threshold
-from pwim_keras.matching.candidates import nearest
 from pwim_keras.matching.linking import SHORTLIST
 
 _ROUNDS, _LABELS = 2, 300

@@ -13,15 +13,15 @@ import numpy as np
 from measuring import keep
 
 from pwim_keras import Matcher, runs
+from pwim_keras.api.engines import opened
 from pwim_keras.cli.startup import start_tensorflow
-from pwim_keras.runs.scorer import Loaded
 
 _WORDS, _SHOWN = 1000, ("any", "walking", "#airport", "brexit")
 
 
 def at_last_epoch(run: runs.Run) -> Matcher:
     words = runs.read_arrays(run.path / "last-words.npz")
-    return Matcher(Loaded(replace(run, weights=run.weights | words)))
+    return Matcher(opened(replace(run, weights=run.weights | words)))
 
 
 def at_start(run: runs.Run) -> Matcher:
@@ -32,7 +32,7 @@ def at_start(run: runs.Run) -> Matcher:
 
     keras.utils.set_random_seed(run.record.config.seed)
     model = PWIM(run.record.config, run.vocabulary, run.record.task)
-    return Matcher(Loaded(replace(run, weights=get_arrays(model))))
+    return Matcher(opened(replace(run, weights=get_arrays(model))))
 
 
 def main() -> None:

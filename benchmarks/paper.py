@@ -39,14 +39,14 @@ def watchers(job: Job, bfloat16: bool, patience: int) -> list:
     import tensorflow as tf
 
     from pwim_keras.network.gradients import lm_gradient_ratio
-    from pwim_keras.network.graph import Scorer
+    from pwim_keras.network.graph import NetworkGraph
 
     def mix_precision(on: bool) -> None:
         tf.config.optimizer.set_experimental_options({"auto_mixed_precision_onednn_bfloat16": on})
 
     class Watcher(keras.callbacks.Callback):
         def on_train_begin(self, logs: Any = None) -> None:
-            self.scorer = Scorer(self.model)
+            self.scorer = NetworkGraph(self.model)
 
         def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
             self.epoch = epoch

@@ -10,8 +10,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sparse_dot_topn import sp_matmul_topn
 from truths import Truth
 
+from pwim_keras.blocking.nearest import ranks
 from pwim_keras.evaluation.known import families_of_matches
-from pwim_keras.matching.candidates import ranks
 from pwim_keras.matching.linkage import Edges, merged
 
 _NEIGHBOURS, _THRESHOLD, _MOST_COLUMNS = 50, 0.5, 10

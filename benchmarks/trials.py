@@ -10,12 +10,14 @@ import numpy as np
 from measuring import keep, kept
 
 from pwim_keras import runs
+from pwim_keras.api.engines import carried_out
 from pwim_keras.api.plan import Request, plan
 from pwim_keras.api.sources import Sources
 from pwim_keras.cli.progress import Terminal
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.evaluation.metrics import max_f1
-from pwim_keras.network.training.job import Job, Options
+from pwim_keras.network.training.job import Job
+from pwim_keras.runs.claims import Options
 
 _RESAMPLES = 200
 
@@ -49,14 +51,12 @@ def train(
 ) -> tuple[Job, runs.Record]:
     """The folder's file `cpu_seconds` adds up what all the attempts at it took."""
     start_tensorflow(verbose=False)
-    from pwim_keras.network.training.run import run_job
-
     started, was_finished = time.process_time(), is_finished(out)
     options = Options(resume=True, tensorboard=False, until_epoch=until_epoch)
     request = Request(sources=sources, out=out, preset=preset, settings=settings, options=options)
     job = plan(request, Terminal())
     try:
-        run_job(job, Terminal(), callbacks(job))
+        carried_out(job, Terminal(), callbacks(job))
     finally:
         if not was_finished:
             spent = cpu_seconds(out) + time.process_time() - started

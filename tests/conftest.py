@@ -140,8 +140,8 @@ def scripted():
     from pwim_keras import runs
     from pwim_keras.evaluation.decision import Decision
     from pwim_keras.matching.pair_scores import Setup
+    from pwim_keras.network.scorer import NetworkScorer
     from pwim_keras.progress import Quiet
-    from pwim_keras.runs.scorer import Loaded
 
     def scripted(score, best_only=False, **settings):
         def score_rows(texts, pairs):
@@ -152,7 +152,7 @@ def scripted():
         run = runs.open_run(Path(__file__).with_name("stored") / "edition-3/run")
         run.record.thresholds = {}
         run.record.config, run.record.best_only = run.record.config.replace(**settings), best_only
-        loaded = Loaded(run, SimpleNamespace(score_rows=score_rows))
+        loaded = NetworkScorer(run, SimpleNamespace(score_rows=score_rows))
         loaded.decision, loaded.scored = Decision(1.0, np.zeros(2), 0.5), []
         return Setup(loaded, Quiet())
 
@@ -162,30 +162,30 @@ def scripted():
 @pytest.fixture(scope="session", autouse=True)
 def _one_field_scorer():
     """Every fit of a process shares the same graphs, which take seconds to trace."""
-    from pwim_keras.fields.graph import FieldScorer
+    from pwim_keras.fields.graph import FieldGraph
 
-    new = functools.cache(FieldScorer.new)
-    with mock.patch.object(FieldScorer, "new", side_effect=lambda: new().fork()):
+    new = functools.cache(FieldGraph.new)
+    with mock.patch.object(FieldGraph, "new", side_effect=lambda: new().fork()):
         yield
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _one_scorer_for_each_run():
     """Commands load the same few runs again and again, and a scorer takes seconds to trace."""
-    from pwim_keras.network.graph import Scorer
+    from pwim_keras.network.graph import NetworkGraph
+    from pwim_keras.network.scorer import NetworkScorer
     from pwim_keras.network.weights import set_arrays
-    from pwim_keras.runs.scorer import Loaded
 
-    of_run, made = Scorer.of_run, {}
+    of_run, made = NetworkGraph.of_run, {}
 
     def shared(run):
-        if (key := (Loaded(run).digest(), repr(run.record.config))) in made:
+        if (key := (NetworkScorer(run).digest(), repr(run.record.config))) in made:
             set_arrays(made[key].model, run.weights)  # a test may have trained it on
         else:
             made[key] = of_run(run)
         return made[key]
 
-    with mock.patch.object(Scorer, "of_run", shared):
+    with mock.patch.object(NetworkGraph, "of_run", shared):
         yield
 
 

@@ -13,8 +13,8 @@ from pwim_keras.api.plan import Request, plan
 from pwim_keras.api.sources import Sources
 from pwim_keras.config import Config
 from pwim_keras.data import sample
-from pwim_keras.network.training.job import Options
 from pwim_keras.progress import Quiet
+from pwim_keras.runs.claims import Options
 
 # Every part of the default model, at a few units each.
 TINY = Config(

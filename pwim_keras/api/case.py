@@ -1,41 +1,21 @@
 """One or two tables, with what the user has decided about their rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from pwim_keras import runs
+from pwim_keras.api.decisions import Decisions, column_rules, with_labels
 from pwim_keras.config import Config
 from pwim_keras.data.matches import Listed, read_matches
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.sheets import Tables
 from pwim_keras.errors import InputError
-from pwim_keras.matching.rules import Rules, rules_of
-from pwim_keras.network.training.job import FieldJob, Options, Rows
+from pwim_keras.fields.job import FieldJob, Rows
+from pwim_keras.matching.rules import Rules
 from pwim_keras.progress import Progress
-from pwim_keras.runs.claims import holds_user_files
-from pwim_keras.runs.scorer import Loaded
+from pwim_keras.runs.claims import Options, holds_user_files
 from pwim_keras.wording import option
-
-
-@dataclass(frozen=True, kw_only=True)
-class Decisions:
-    """`labels` is a table of id pairs, and the others name columns."""
-
-    labels: Any = None
-    same: Sequence[str] = ()
-    apart: Sequence[str] = ()
-    unique_in: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        for name in ("same", "apart", "unique_in"):
-            if isinstance(given := getattr(self, name), str):
-                object.__setattr__(self, name, [given])
-
-    def __bool__(self) -> bool:
-        return self.labels is not None or bool(self.same or self.apart or self.unique_in)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,29 +23,36 @@ class Case:
     tables: Tables
     rows: Rows
     rules: Rules
+    _of_columns: Rules
 
     @classmethod
-    def of(cls, tables: Tables, decisions: Decisions, options: ReadOptions) -> "Case":
-        listed = None
+    def of(
+        cls, tables: Tables, decisions: Decisions, options: ReadOptions, progress: Progress
+    ) -> "Case":
+        listed, rules = None, column_rules(tables, decisions, progress)
         if decisions.labels is not None:
             own = ReadOptions(left_id=options.left_id, right_id=options.right_id, offered=())
             listed = read_matches(decisions.labels, own, tables)
-        return cls(tables, Rows.of(tables), Rules()).decided(listed, decisions)
+        return cls(tables, Rows.of(tables), rules, rules).decided(listed)
 
-    def decided(self, listed: Listed | None, decisions: Decisions) -> "Case":
+    def decided(self, listed: Listed | None) -> "Case":
+        """With these labels in place of any earlier ones."""
         tables, labels = self.tables, None
-        rules = rules_of(tables, listed, decisions.same, decisions.apart, decisions.unique_in)
+        rules = with_labels(self._of_columns, tables, listed)
         if listed is not None and len(listed.is_match):
             sides = zip((tables.left, tables.right), listed.labelled.tolist(), strict=True)
             a, b = ([sheet.texts[row] for row in rows] for sheet, rows in sides)
             labels = Pairs(a, b, listed.is_match * 1.0, source=listed.name, fields=tables.fields)
-        return Case(tables, replace(self.rows, labels=labels), rules)
+        return replace(self, rows=replace(self.rows, labels=labels), rules=rules)
 
     def job(self, keep: str | Path | None) -> FieldJob:
         """A folder that holds this very run is used again."""
         path = None if keep is None else Path(keep)
         is_same = self.check_replaceable(path) == self.rows.fingerprints
         return FieldJob(self.rows, path, options=Options(resume=is_same, overwrite=not is_same))
+
+    def refit(self, keep: Path | None) -> FieldJob:
+        return FieldJob(self.rows, keep)
 
     def check_replaceable(self, keep: Path | None) -> dict[str, str]:
         """Only a fit to the same rows is, and not by one with no labels. Returns its inputs."""
@@ -83,9 +70,3 @@ class Case:
                 "a new folder."
             )
         return record.data
-
-
-def fitted(job: FieldJob, progress: Progress) -> Loaded:
-    from pwim_keras.fields.fitting import fit
-
-    return fit(job, progress)

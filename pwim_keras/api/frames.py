@@ -8,8 +8,10 @@ from typing import Any
 import narwhals
 import numpy as np
 
-from pwim_keras.api.case import Case, Decisions, fitted
-from pwim_keras.api.grouped import ADDED, added_columns
+from pwim_keras.api.case import Case
+from pwim_keras.api.decisions import Decisions
+from pwim_keras.api.fitting import fit
+from pwim_keras.api.grouped import ADDED, added_by_dedupe, added_columns
 from pwim_keras.api.matcher import Matcher
 from pwim_keras.api.side_by_side import marked
 from pwim_keras.data.options import ReadOptions
@@ -21,7 +23,7 @@ from pwim_keras.matching.linking import links_of
 from pwim_keras.matching.merging import chosen_rows
 from pwim_keras.matching.pair_scores import Setup
 from pwim_keras.progress import Progress
-from pwim_keras.runs.scorer import Loaded
+from pwim_keras.runs.scorer import Scorer
 from pwim_keras.tables.writer import unused_names
 
 Names = str | Sequence[str]
@@ -107,9 +109,10 @@ def link(
 
 
 def merge(grouped: Any, *, prefer: str | None = None) -> Any:
-    """One row for each cluster of a result of `dedupe`: `cluster`, `cluster_size`, then the fields.
+    """One row for each cluster of a result of `dedupe`: `cluster`, `cluster_size`, then the rest.
 
-    Each field takes its most agreed-on, most complete value, and never a placeholder.
+    Each field takes its most agreed-on, most complete value. A word for nothing, such as
+    "unknown", is taken only if no row has more to say.
 
     Args:
         prefer: Take values from the rows that are highest in this column, such as the newest.
@@ -117,15 +120,14 @@ def merge(grouped: Any, *, prefer: str | None = None) -> Any:
     table = _eager(grouped)
     sheet = Sheet(table.to_native(), ReadOptions(offered=()))
     at, cluster = cluster_column(sheet)
-    kept = [own for own in range(at) if own != sheet.id_column]
+    added = added_by_dedupe(sheet, at)
+    kept = [own for own in range(len(table.columns)) if own not in added]
     numbers, sizes = np.unique(cluster, return_counts=True)
     names = unused_names(ADDED[:2], [sheet.table.columns[own] for own in kept])
-    added = dict(zip(names, (numbers, sizes), strict=True))
-    parts = [narwhals.from_dict(added, backend=table.implementation)]
+    first = dict(zip(names, (numbers, sizes), strict=True))
+    parts = [narwhals.from_dict(first, backend=table.implementation)]
     for own, rows in zip(kept, chosen_rows(sheet, cluster, kept, prefer), strict=True):
-        column = narwhals.maybe_reset_index(table[np.maximum(rows, 0).tolist(), [own]])
-        (has_value,), (name,) = _series({"": rows >= 0}, column), column.columns
-        parts.append(column.select(narwhals.when(has_value).then(narwhals.nth(0)).alias(name)))
+        parts.append(narwhals.maybe_reset_index(table[rows.tolist(), [own]]))
     return _like(grouped, narwhals.concat(parts, how="horizontal"))
 
 
@@ -136,7 +138,7 @@ def _prepared(
     decisions: Decisions,
     fields: Any,
     id: str | None,
-) -> tuple[Case, Loaded]:
+) -> tuple[Case, Scorer]:
     if matcher is not None and keep is not None:
         raise InputError("run= keeps a new run, and matcher= uses one. Leave out one of them.")
     options, progress = ReadOptions(fields=fields, id=id, offered=("fields", "id")), Progress()
@@ -147,8 +149,8 @@ def _prepared(
     tables = read_sheets(left, right, options, column_option="fields", unread=barred)
     for note in tables.notes:
         progress.note(note)
-    case = Case.of(tables, decisions, options)
-    return case, matcher._loaded if matcher else fitted(case.job(keep), progress)
+    case = Case.of(tables, decisions, options, progress)
+    return case, matcher._loaded if matcher else fit(case.job(keep), progress)
 
 
 def _eager(frame: Any) -> narwhals.DataFrame:

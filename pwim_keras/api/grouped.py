@@ -1,7 +1,9 @@
 """Writing a grouped table, and its merged rows."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,13 @@ def added_columns(
     return added
 
 
+def added_by_dedupe(sheet: Sheet, cluster: int) -> range:
+    """The columns from `cluster` on that have the names, in order, which `dedupe` gives its own."""
+    names = (re.sub("^(pwim_)*", "", own.strip().lower()) for own in sheet.table.columns[cluster:])
+    later = iter(ADDED + ADDED_LATER)
+    return range(cluster, cluster + len(list(takewhile(lambda name: name in later, names))))
+
+
 def write_grouped(writer: Writer, sheet: Sheet, added: dict[str, Any]) -> None:
     for start in range(0, len(sheet), _ROWS_AT_ONCE):
         some = slice(start, start + _ROWS_AT_ONCE)
@@ -39,20 +48,16 @@ def write_grouped(writer: Writer, sheet: Sheet, added: dict[str, Any]) -> None:
 
 @contextmanager
 def merged_writer(out: Any, sheet: Sheet) -> Iterator[Writer]:
-    names = [sheet.table.columns[at] for at in _fields(sheet)]
+    names = sheet.table.columns
     columns = [*unused_names(ADDED[:2], names), *names]
     with open_writer(out, output_like(sheet.table, columns)) as writer:
         yield writer
 
 
 def write_merged(writer: Writer, sheet: Sheet, cluster: np.ndarray, prefer: str | None) -> None:
-    fields = _fields(sheet)
+    fields = range(len(sheet.table.columns))
     cells = [
-        [None if row < 0 else sheet.rows[row][at] for row in rows.tolist()]
+        [sheet.rows[row][at] for row in rows.tolist()]
         for at, rows in zip(fields, chosen_rows(sheet, cluster, fields, prefer), strict=True)
     ]
     writer.write(list(zip(*np.unique(cluster, return_counts=True), *cells, strict=True)))
-
-
-def _fields(sheet: Sheet) -> list[int]:
-    return [at for at in range(len(sheet.table.columns)) if at != sheet.id_column]

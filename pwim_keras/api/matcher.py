@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pwim_keras import runs
+from pwim_keras.api.engines import opened
+from pwim_keras.blocking.nearest import TO_LINK, TO_RANK
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.config import Config
 from pwim_keras.data.given import as_pairs, as_texts, paired_texts
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.sheets import read_sheets
 from pwim_keras.data.task import Task
-from pwim_keras.errors import InputError
 from pwim_keras.evaluation.metrics import measure
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.execution.workers import workers_at
@@ -26,7 +27,7 @@ from pwim_keras.matching.ranking import Match
 from pwim_keras.matching.saved_index import SavedIndex
 from pwim_keras.progress import Progress
 from pwim_keras.reporting.explanation import Explanation, explain
-from pwim_keras.runs.scorer import Loaded
+from pwim_keras.runs.scorer import Scorer
 from pwim_keras.wording import cut_note
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Matcher:
     array([0.93], dtype=float32)
     """
 
-    def __init__(self, loaded: Loaded) -> None:
+    def __init__(self, loaded: Scorer) -> None:
         self._loaded = loaded
 
     @classmethod
@@ -63,8 +64,8 @@ class Matcher:
         run = runs.open_run(path)
         if run.warning is not None:
             warnings.warn(run.warning, stacklevel=2)
-        loaded = Loaded(run)
-        loaded.scorer  # noqa: B018 - so that weights which do not fit are refused here
+        loaded = opened(run)
+        loaded.graph  # noqa: B018 - so that weights which do not fit are refused here
         return cls(loaded)
 
     @property
@@ -73,8 +74,7 @@ class Matcher:
 
         The model of fields takes raw strings, and this is a copy of it.
         """
-        self._loaded.is_lent = True
-        return self._loaded.scorer.model
+        return self._loaded.model()
 
     @property
     def config(self) -> Config:
@@ -107,7 +107,9 @@ class Matcher:
         starts = range(0, len(a) or 1, _PAIRS_A_TASK)
         blocks = ((a[at : at + _PAIRS_A_TASK], b[at : at + _PAIRS_A_TASK]) for at in starts)
         with workers_at(ray) as workers:
-            return Predictions.joined(list(workers.map(Loaded.predict, self._loaded, blocks)))
+            return Predictions.joined(
+                list(workers.map(type(self._loaded).predict, self._loaded, blocks))
+            )
 
     def evaluate(self, pairs: Any) -> dict[str, Any]:
         """The task's figures on labelled `Pairs`, or on anything that `read_pairs` takes.
@@ -121,19 +123,14 @@ class Matcher:
     def explain(self, text_a: Any, text_b: Any) -> Explanation:
         """Which words of a pair are aligned, and what removing each would do to the score."""
         (a,), (b,) = paired_texts(_one(text_a), _one(text_b), self._loaded.fields)
-        found = explain(self._loaded.scorer, self._loaded.decision, a, b, self._loaded.fields)
+        found = explain(self._loaded.graph, self._loaded.decision, a, b, self._loaded.fields)
         if found.cut:
             warnings.warn(cut_note(1, "pair", self._loaded.max_tokens), stacklevel=2)
         return found
 
     def neighbours(self, words: Iterable[str], k: int = 10) -> dict[str, list[tuple[str, float]]]:
         """For each word, seen or not, the `k` nearest training words with their cosines."""
-        if self._loaded.record.columns:
-            raise InputError("a run that was fitted to a table keeps no words to be near to.")
-        scorer: Any = self._loaded.scorer
-        from pwim_keras.network.neighbours import neighbours
-
-        return neighbours(scorer, scorer.model.vocabulary, as_texts(words, "words"), k)
+        return self._loaded.neighbours(as_texts(words, "words"), k)
 
     def rank(
         self,
@@ -141,7 +138,7 @@ class Matcher:
         candidates: Any,
         k: int = ranking.BEST,
         *,
-        shortlist: int = ranking.SHORTLIST,
+        shortlist: int = TO_RANK,
         threshold: float | None = None,
         abstain: bool = False,
     ) -> list[Match]:
@@ -164,7 +161,7 @@ class Matcher:
         candidates: Any,
         k: int = ranking.BEST,
         *,
-        shortlist: int = ranking.SHORTLIST,
+        shortlist: int = TO_RANK,
         threshold: float | None = None,
         abstain: bool = False,
         scores: str | Path | None = None,
@@ -185,7 +182,7 @@ class Matcher:
         *,
         one_to_one: bool = False,
         k: int | None = None,
-        shortlist: int = linking.SHORTLIST,
+        shortlist: int = TO_LINK,
         scores: str | Path | None = None,
         cascade: bool = True,
         ray: str | None = None,

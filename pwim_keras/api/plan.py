@@ -8,14 +8,19 @@ from typing import Any
 import numpy as np
 
 from pwim_keras import runs
+from pwim_keras.api.engines import is_of_fields
+from pwim_keras.api.fitting import sure_matches
 from pwim_keras.api.sources import Sources, read_data
 from pwim_keras.config import Config
 from pwim_keras.data.fingerprints import of_file, of_pairs, of_texts, pair_hashes
+from pwim_keras.data.sheets import Tables
 from pwim_keras.errors import InputError
+from pwim_keras.fields.job import FieldJob, Rows
 from pwim_keras.network.training import settings
-from pwim_keras.network.training.job import Data, FieldJob, Job, Options, Rows, is_chief
+from pwim_keras.network.training.job import Data, Job, is_chief
 from pwim_keras.progress import Progress
-from pwim_keras.runs import claims as folder
+from pwim_keras.runs import claims
+from pwim_keras.runs.claims import Options
 from pwim_keras.wording import option
 
 
@@ -50,7 +55,7 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
     if request.out is None and (options.resume or options.overwrite):
         raise InputError(f"say which run is meant, with {option('out')}.")
     out = (
-        folder.unused_folder(request.sources.corpus or "run")
+        claims.unused_folder(request.sources.corpus or "run")
         if request.out is None
         else Path(request.out)
     )
@@ -61,7 +66,7 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
         )
     if base is not None and base.warning:
         progress.warn(base.warning)
-    if base is not None and base.record.columns:
+    if base is not None and is_of_fields(base.record):
         raise InputError(
             f"{base.path} was fitted to a table, which takes seconds. Fit again with "
             f"{option('left')} and all your labels, and without {option('init')}."
@@ -69,7 +74,7 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
     stored, by_fields = request.stored, is_run and not _asks_for_network(request)
     if is_run and options.resume and (out / runs.RECORD).exists():
         record = runs.read_record(out)
-        stored, by_fields = record.config, bool(record.columns)
+        stored, by_fields = record.config, is_of_fields(record)
     config = _config(request, stored, base)
     if is_run and not (stored or base):
         chosen = settings.chosen(request.preset, request.config, request.settings)
@@ -77,18 +82,16 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
             options, grow_batch="batch_size" not in chosen, grow_rate="learning_rate" not in chosen
         )
     if is_run and is_chief():
-        folder.check_free(out, options)
+        claims.check_free(out, options)
 
-    def guess(rows: Rows) -> np.ndarray:
+    def guess(tables: Tables) -> np.ndarray:
         if request.before_tensorflow is not None:
             request.before_tensorflow()
-        from pwim_keras.fields.fitting import sure_matches
-
-        return sure_matches(rows)
+        return sure_matches(tables)
 
     data, unlabelled = read_data(request.sources, config, base, progress, stored, by_fields, guess)
     if isinstance(data, Rows):
-        folder.check_folder(fitting := FieldJob(data, out, config, options))
+        claims.check_folder(fitting := FieldJob(data, out, config, options))
         return fitting
     if data is None:
         raise InputError(
@@ -108,7 +111,7 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
         config = config.replace(epochs=_epochs(config, data))
     job = Job(config, data, out, options, base, fingerprints)
     if is_run and is_chief():
-        folder.check_folder(job)
+        claims.check_folder(job)
     for note in data.notes:
         progress.note(note)
     for warning in (*data.warnings, *_seen_before(base, data)):

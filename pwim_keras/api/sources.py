@@ -16,10 +16,11 @@ from pwim_keras.data.pairs import Pairs, joined
 from pwim_keras.data.reader import read_labelled, read_tables
 from pwim_keras.data.rows import read_unlabelled
 from pwim_keras.errors import InputError
+from pwim_keras.fields.job import Rows
 from pwim_keras.network.supervision.examples import from_examples
 from pwim_keras.network.supervision.pairs import from_pairs
 from pwim_keras.network.supervision.tables import FEW_MATCHES, Guess, Miner
-from pwim_keras.network.training.job import Data, Rows
+from pwim_keras.network.training.job import Data
 from pwim_keras.progress import Progress
 from pwim_keras.wording import counted, option
 

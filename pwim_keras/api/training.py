@@ -6,15 +6,15 @@ from typing import Any
 
 import keras
 
+from pwim_keras.api.engines import carried_out
 from pwim_keras.api.matcher import Matcher
 from pwim_keras.api.plan import Request, plan
 from pwim_keras.api.sources import FILES, Sources
 from pwim_keras.config import Config
 from pwim_keras.data.options import KEYWORDS, ReadOptions
 from pwim_keras.network.registered import by_name
-from pwim_keras.network.training.job import Options
-from pwim_keras.network.training.run import run_job
 from pwim_keras.progress import Progress
+from pwim_keras.runs.claims import Options
 
 
 def train(
@@ -82,7 +82,8 @@ def train(
     progress = Progress()
     job = plan(request, progress)
     progress.note(f"Writing {job.out}.")
-    return run_job(job, progress, callbacks)
+    scorer = carried_out(job, progress, callbacks)
+    return None if scorer is None else Matcher(scorer)
 
 
 def split_keywords(keywords: Mapping[str, Any]) -> tuple[Sources, dict[str, Any]]:

@@ -8,7 +8,7 @@ from pwim_keras.cli.config_flags import config_settings
 from pwim_keras.cli.read_flags import add_read_flags, add_table_flags, read_options
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.data.corpora import CORPORA
-from pwim_keras.network.training.job import Options
+from pwim_keras.runs.claims import Options
 
 
 def add_data_flags(parser: argparse.ArgumentParser, *, test: bool = True) -> None:

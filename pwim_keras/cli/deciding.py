@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from pwim_keras import runs
-from pwim_keras.api.case import Case, Decisions, fitted
+from pwim_keras.api.case import Case
+from pwim_keras.api.decisions import Decisions
+from pwim_keras.api.fitting import fit
 from pwim_keras.cli.matching import Side, read_sides, read_tables, setup_of
 from pwim_keras.cli.read_flags import read_options
 from pwim_keras.cli.run_folder import load_run
@@ -63,18 +65,18 @@ def begin(
     if setup is None and args.threshold is not None and not 0 <= args.threshold <= 1:
         raise InputError(f"--threshold is {args.threshold:g}, but scores go from 0 to 1.")
     tables = read_tables(args, loaded, left, right, () if loaded else args.unique_in)
-    case = Case.of(tables, decisions, read_options(args))
+    case = Case.of(tables, decisions, read_options(args), args.progress)
     first = Side(case.rows.left, tables.left)
     second = first if tables.is_single else Side(case.rows.right, tables.right)
     if setup is not None:
         return first, second, case.rules, lambda: setup
     job = case.job(args.keep)
 
-    def fit() -> Setup:
+    def fitted() -> Setup:
         start_tensorflow(args.verbose)
-        return Setup(fitted(job, args.progress), args.progress, args.scores, args.cascade, args.ray)
+        return Setup(fit(job, args.progress), args.progress, args.scores, args.cascade, args.ray)
 
-    return first, second, case.rules, fit
+    return first, second, case.rules, fitted
 
 
 def say_doubt(

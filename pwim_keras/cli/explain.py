@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
         )
     else:
         texts = typed_pair([args.a, args.b], loaded.fields)
-    found = explain(loaded.scorer, loaded.decision, *texts, loaded.fields)
+    found = explain(loaded.graph, loaded.decision, *texts, loaded.fields)
     if found.cut:
         say(cut_note(1, "pair", loaded.max_tokens))
     if args.out is not None:

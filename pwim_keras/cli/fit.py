@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pwim_keras import runs
+from pwim_keras.api.engines import carried_out
 from pwim_keras.api.plan import plan
 from pwim_keras.cli.config_flags import add_config_flags
 from pwim_keras.cli.data_flags import add_data_flags, request_of
@@ -16,9 +17,8 @@ from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show
 from pwim_keras.data import sample
 from pwim_keras.evaluation.metrics import system_names
-from pwim_keras.network.training.job import FieldJob, Options
-from pwim_keras.reporting.advice import advice
-from pwim_keras.runs.claims import unused_folder
+from pwim_keras.runs.claims import Options, unused_folder
+from pwim_keras.runs.scorer import Scorer
 
 _SAMPLE_EPOCHS = 10
 
@@ -69,32 +69,22 @@ def run(args: argparse.Namespace) -> None:
         )
     job = plan(request, args.progress)
     start_tensorflow(args.verbose)
-    from pwim_keras.network.training.run import run_job
-
-    if run_job(job, args.progress) is None:
+    if (scorer := carried_out(job, args.progress)) is None:
         return
     args.progress.clear()
-    assert job.out is not None
-    _show_results(job.out, isinstance(job, FieldJob))
+    _show_results(scorer)
     if on_sample:
-        _suggest(job.out, *sample.write_pairs(job.out))
+        _suggest(scorer.run.path, *sample.write_pairs(scorer.run.path))
 
 
-def _show_results(out: Path, by_fields: bool) -> None:
-    record = runs.read_record(out)
-    for split, systems in record.metrics.items():
-        # Figures of guessed labels, or of the hardest pairs alone, are not the job's.
-        if split == "dev" and (record.guessed or by_fields):
-            continue
+def _show_results(scorer: Scorer) -> None:
+    record, out, (figures, advice, kept) = scorer.record, scorer.run.path, scorer.outcome()
+    for split, systems in figures.items():
         show("")
         names = system_names(record.task, systems)
         show_figures(record.task, split, {names[key]: systems[key] for key in names})
-    best = record.best_epoch
-    kept = f"epoch {best}" if best else "the starting model"
-    kept += ", which no epoch beat on dev" * (not best and len(record.history) > 1)
-    kept = "the model of fields" if by_fields else kept
     threshold = "" if record.threshold is None else f", with threshold {record.threshold:.3f}"
-    show("\n".join(["", *advice(record), f"Saved {out}: {kept}{threshold}."]))
+    show("\n".join(["", *advice, f"Saved {out}: {kept}{threshold}."]))
     show(f"Its report is {out / runs.REPORT}.")
 
 

@@ -5,13 +5,14 @@ import argparse
 import numpy as np
 
 from pwim_keras.api.side_by_side import SideBySide
+from pwim_keras.blocking.nearest import TO_LINK
 from pwim_keras.cli.deciding import add_deciding_flags, add_optional_run, begin, say_doubt
 from pwim_keras.cli.known import known_families, say_figures
 from pwim_keras.cli.matching import add_matching_flags
 from pwim_keras.cli.terminal import say
 from pwim_keras.evaluation import known
 from pwim_keras.matching.grouping import DOUBTFUL
-from pwim_keras.matching.linking import SHORTLIST, links_of
+from pwim_keras.matching.linking import links_of
 from pwim_keras.wording import counted
 
 
@@ -41,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also write these tables' rows that got no link",
     )
     add_deciding_flags(parser)
-    add_matching_flags(parser, SHORTLIST)
+    add_matching_flags(parser, TO_LINK)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -12,7 +12,7 @@ from pwim_keras.data.sheets import Listing, Sheet, Tables, read_sheets
 from pwim_keras.errors import InputError
 from pwim_keras.matching.pair_scores import Setup
 from pwim_keras.matching.saved_index import SavedIndex, is_index
-from pwim_keras.runs.scorer import Loaded
+from pwim_keras.runs.scorer import Scorer
 from pwim_keras.tables.database import is_database
 from pwim_keras.tables.table import Row, Table
 
@@ -78,7 +78,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add_record_flags(parser)
 
 
-def setup_of(args: argparse.Namespace, source: str, loaded: Loaded | None = None) -> Setup:
+def setup_of(args: argparse.Namespace, source: str, loaded: Scorer | None = None) -> Setup:
     store, out = (
         args.scores,
         None if args.out in (None, "-") or is_database(args.out) else Path(args.out),
@@ -93,7 +93,7 @@ def setup_of(args: argparse.Namespace, source: str, loaded: Loaded | None = None
 
 def read_tables(
     args: argparse.Namespace,
-    loaded: Loaded | None,
+    loaded: Scorer | None,
     left: Any,
     right: Any = None,
     unread: Sequence[str] = (),

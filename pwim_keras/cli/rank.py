@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pwim_keras.blocking.nearest import TO_RANK
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.cli.known import known_families, say_figures
 from pwim_keras.cli.matching import Side, add_matching_flags, setup_of, side_of
@@ -17,7 +18,7 @@ from pwim_keras.data.sheets import read_sheets
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation import known
 from pwim_keras.matching.pair_scores import Setup
-from pwim_keras.matching.ranking import BEST, SHORTLIST, rank
+from pwim_keras.matching.ranking import BEST, rank
 from pwim_keras.matching.saved_index import SavedIndex, is_index
 from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import listed
@@ -51,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help='the same, at the run\'s threshold for "none of these"',
     )
-    add_matching_flags(parser, SHORTLIST)
+    add_matching_flags(parser, TO_RANK)
 
 
 def run(args: argparse.Namespace) -> None:

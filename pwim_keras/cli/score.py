@@ -22,7 +22,7 @@ from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import cut_note
 
 if TYPE_CHECKING:
-    from pwim_keras.runs.scorer import Loaded
+    from pwim_keras.runs.scorer import Scorer
 
 _ROWS_AT_ONCE = 8192
 
@@ -48,14 +48,17 @@ def run(args: argparse.Namespace) -> None:
         _score_file(loaded, args)
         return
     a, b = typed_pair(args.pair, loaded.fields)
-    with loaded.untraced():
+    _ = loaded.graph  # which starts TensorFlow
+    from pwim_keras.execution.runtime import untraced
+
+    with untraced():
         predictions = loaded.predict(([a], [b]))
     if predictions.cut[0]:
-        say(cut_note(1, "pair", loaded.record.config.max_tokens))
+        say(cut_note(1, "pair", loaded.max_tokens))
     show(f"{predictions.score[0]:.6f} {predictions.label[0]}")
 
 
-def _score_file(loaded: "Loaded", args: argparse.Namespace) -> None:
+def _score_file(loaded: "Scorer", args: argparse.Namespace) -> None:
     from pwim_keras.execution.workers import workers_at
 
     options = read_options(args, loaded.fields)
@@ -73,4 +76,4 @@ def _score_file(loaded: "Loaded", args: argparse.Namespace) -> None:
 
         for predictions in workers.map(type(loaded).predict, loaded, blocks()):
             scored.add(waiting.popleft(), predictions)
-    scored.report(loaded.record.config.max_tokens)
+    scored.report(loaded.max_tokens)

@@ -74,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _plan(args: argparse.Namespace) -> "Trials":
-    from pwim_keras.network.training.job import Options
+    from pwim_keras.runs.claims import Options
     from pwim_keras.tuning.trials import Trials
 
     if any(limit is not None and not limit > 0 for limit in (args.max_trials, args.minutes)):

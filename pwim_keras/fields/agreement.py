@@ -1,50 +1,65 @@
-"""A cell's evidence in the light of its table: how often matches, and strangers, agree so well."""
+"""Agreement levels and match weights (Fellegi and Sunter 1969): evidence in its table's light."""
+
+from typing import NamedTuple
 
 import tensorflow as tf
 
-from pwim_keras.fields.comparisons import EQUAL, GAP, IS_NUMBER, LIKENESS, RARITY
-from pwim_keras.fields.values import Tensors
+from pwim_keras.fields.comparisons import CHANNELS, Evidence, WholePair
+from pwim_keras.fields.facts import LEVELS, Facts, LabelTerms, LevelShares, TableSummary
 
-# A cell has one of these levels by its spelling, and one as a number. 0 is the closest.
-LEVELS = 7
-_LIKENESS, _NEARNESS = (0.85, 0.7, 0.55, 0.4, 0.2), (0.81, 0.62, 0.46, 0.32, 0.19, 0.09)
-# Of each level, `facts["levels"]` has the logarithm of its share among matches, among random
-# pairs, and among look-alikes that do not match; and of the share of matches that are no closer.
-MATCHES, STRANGERS, LEVEL_CHANNELS = 0, 1, 4
-FIELD_CHANNELS, TABLE_CHANNELS, OWN_CHANNELS = 18, 9, 4
-
-
-def levels(cells: tf.Tensor) -> tf.Tensor:
-    """By spelling and as a number: `(cells, 2)`."""
-    spelt = 1 + tf.reduce_sum(tf.cast(cells[:, LIKENESS, None] < _LIKENESS, tf.int32), axis=1)
-    near = tf.reduce_sum(tf.cast(cells[:, GAP, None] < _NEARNESS, tf.int32), axis=1)
-    return tf.stack([tf.where(cells[:, EQUAL] > 0, 0, spelt), near], axis=1)
+# The lower edges of the levels: by likeness after that of an exact match, and by closeness in rank.
+_LIKENESS, _CLOSENESS = (0.85, 0.7, 0.55, 0.4, 0.2), (0.81, 0.62, 0.46, 0.32, 0.19, 0.09)
+_SHARES, _BLANK = len(LevelShares._fields), Facts.blank(1)
+# Of `Weighed`. A cell has three match weights, and a pair three sums of them.
+CELL_WIDTH = len(CHANNELS) + 2 * _SHARES + 3 + _BLANK.field_summary.size
+PAIR_WIDTH = len(WholePair._fields) + 3 + _BLANK.table_summary.size
 
 
-def in_context(found: Tensors, facts: Tensors) -> Tensors:
-    """The inputs of `FieldJudge`; and each cell's `own`, on which labels put their weights."""
-    cells, field, count = found["cells"], found["field"], tf.shape(found["pairs"])[0]
-    places = (field[:, None] * 2 + [0, 1]) * LEVELS + levels(cells)
-    shares = tf.gather(tf.reshape(facts["levels"], [-1, LEVEL_CHANNELS]), places)
-    spelt, near = shares[:, 0], shares[:, 1] * cells[:, IS_NUMBER, None]
-    equal = cells[:, EQUAL] > 0
-    # Fellegi and Sunter's weights. Equal values are as unlikely among strangers as they are rare.
-    by_spelling = spelt[:, MATCHES] - tf.where(equal, -10 * cells[:, RARITY], spelt[:, STRANGERS])
-    by_number = near[:, MATCHES] - near[:, STRANGERS]
-    is_number = (cells[:, IS_NUMBER] > 0) & ~equal
-    weight = tf.where(is_number, tf.maximum(by_spelling, by_number), by_spelling)
-    weights = tf.stack([by_spelling, by_number, weight], axis=1)
+class Weighed(NamedTuple):
+    """The inputs of `FieldJudge`; and for each cell, its `LabelTerms`."""
+
+    cells: tf.Tensor
+    pair: tf.Tensor
+    pairs: tf.Tensor
+    label_terms: tf.Tensor
+
+
+def agreement_levels(found: Evidence) -> tf.Tensor:
+    """Each cell's places among all fields' levels, by spelling and as a number: `(cells, 2)`."""
+
+    def level(name: str, edges: tuple[float, ...]) -> tf.Tensor:
+        is_below = tf.less(found.channel(name)[:, None], edges)
+        return tf.reduce_sum(tf.cast(is_below, tf.int32), axis=1)
+
+    spelt = tf.where(found.channel("exact") > 0, 0, 1 + level("likeness", _LIKENESS))
+    own = tf.stack([spelt, level("close_in_rank", _CLOSENESS)], axis=1)
+    return (tf.expand_dims(found.field, 1) * 2 + [0, 1]) * LEVELS + own
+
+
+def weighed(found: Evidence, facts: Facts) -> Weighed:
+    count, exact, is_number = tf.shape(found.pairs)[0], *map(found.channel, ("exact", "is_number"))
+    shares = tf.gather(tf.reshape(facts.level_shares, [-1, _SHARES]), agreement_levels(found))
+    shares = shares[:, 0], shares[:, 1] * is_number[:, None]
+    spelt, near = (LevelShares(*tf.unstack(each, axis=1)) for each in shares)
+    # A match weight is log m - log u. For an exact match, u is the value's own term frequency.
+    by_spelling = spelt.m - tf.where(exact > 0, -10 * found.channel("rarity"), spelt.u)
+    by_number = near.m - near.u
+    weight = tf.where(is_number > exact, tf.maximum(by_spelling, by_number), by_spelling)
     signed = tf.stack([tf.nn.relu(weight), tf.nn.relu(-weight)], axis=1)
-    sums = tf.math.unsorted_segment_sum(signed, found["pair"], count)
-    # The table's first two channels are a tenth of the logarithms of its rows and matches a row.
-    odds = sums[:, :1] - sums[:, 1:] + 10 * (facts["table"][1] - facts["table"][0])
-    table = tf.tile(facts["table"][None], [count, 1])
-    closeness = tf.maximum(cells[:, LIKENESS], tf.minimum(cells[:, GAP], 1))
-    own = [tf.ones_like(weight), closeness, closeness**3, cells[:, EQUAL]]
-    context = [spelt / 5, near / 5, weights / 5, tf.gather(facts["fields"], field)]
-    return {
-        "cells": tf.concat([cells, *context], axis=1),
-        "pair": found["pair"],
-        "pairs": tf.concat([found["pairs"], tf.math.log1p(sums / 3), tf.tanh(odds / 12), table], 1),
-        "own": tf.stack(own, axis=1),
-    }
+    sums = tf.math.unsorted_segment_sum(signed, found.pair, count)  # for a match, and against
+    table = TableSummary(*tf.unstack(facts.table_summary, len(TableSummary._fields)))
+    prior = 10 * (table.log_matches_a_row - table.log_rows)
+    of_cells = [
+        found.cells,
+        *(each / 5 for each in (*shares, tf.stack([by_spelling, by_number, weight], axis=1))),
+        tf.gather(facts.field_summary, found.field),
+    ]
+    of_pairs = [
+        found.pairs,
+        tf.math.log1p(sums / 3),
+        tf.tanh((sums[:, :1] - sums[:, 1:] + prior) / 12),
+        tf.tile(facts.table_summary[None], [count, 1]),
+    ]
+    close = tf.maximum(found.channel("likeness"), tf.minimum(found.channel("close_in_rank"), 1))
+    terms = LabelTerms(tf.ones_like(close), close, close**3, exact)
+    return Weighed(tf.concat(of_cells, 1), found.pair, tf.concat(of_pairs, 1), tf.stack(terms, 1))

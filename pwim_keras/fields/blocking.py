@@ -1,15 +1,16 @@
 """What the index finds a record by, once its values are each spelt one way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 from scipy import sparse
 
 from pwim_keras.blocking.grams import COLUMNS, FIRST_STEM, grams
-from pwim_keras.blocking.index import all_grams
+from pwim_keras.fields.facts import Facts
 from pwim_keras.fields.kinds import KINDS
-from pwim_keras.runs.scorer import Loaded
+from pwim_keras.fields.tracing import as_arrays, as_tensor, traced_once
+from pwim_keras.fields.values import Parsed, parsed
 
 # A saved index stores what this module gives, so any change to it needs a new index format.
 _FULL_WEIGHT_UP_TO, _PAIRED_FIELDS = 40, 5
@@ -17,26 +18,33 @@ _BUCKETS = (48, 384)
 ROWS_AT_ONCE = 100_000
 
 
-def grams_for(loaded: Loaded, texts: Sequence[str]) -> sparse.csr_matrix:
-    """The n-grams by which this run's jobs find their candidates."""
-    if not loaded.record.columns or not texts:
-        return all_grams(texts)
-    scorer, starts = loaded.field_scorer, range(0, len(texts), ROWS_AT_ONCE)
-    blocks = (scorer.values(texts[at : at + ROWS_AT_ONCE]) for at in starts)
-    return sparse.vstack([field_grams(values, scorer.known) for values in blocks], "csr")
+class Reader:
+    """Parses records and makes their n-grams. It is traced once, for any table's facts."""
+
+    def __init__(self) -> None:
+        self._parsed = traced_once(parsed)
+
+    def parsed(self, texts: Sequence[str], facts: Facts) -> Parsed:
+        return self._parsed(as_tensor(texts), facts)
+
+    def arrays(self, texts: Sequence[str], facts: Facts) -> Parsed:
+        return as_arrays(self.parsed(texts, facts))
+
+    def grams(self, texts: Sequence[str], facts: Facts) -> sparse.csr_matrix:
+        starts = range(0, len(texts), ROWS_AT_ONCE)
+        blocks = (self.arrays(texts[at : at + ROWS_AT_ONCE], facts) for at in starts)
+        return sparse.vstack([grams([]), *(field_grams(each, facts) for each in blocks)], "csr")
 
 
-def field_grams(
-    values: Mapping[str, np.ndarray], facts: Mapping[str, np.ndarray]
-) -> sparse.csr_matrix:
+def field_grams(values: Parsed, facts: Facts) -> sparse.csr_matrix:
     """Each value's n-grams, the value whole, its neighbourhood if a number, and pairs of values.
 
     In a large table, a given name and a surname are each too common to follow, but not together.
     """
-    present, field, key = values["present"], values["field"], values["key"]
-    kinds, rank = facts["kinds"][field], values["rank"]
+    present, field, key = values.present, values.field, values.term
+    kinds, rank = facts.kinds[field], values.rank
     is_spelt = present & (kinds < KINDS.index("amount"))
-    spelt = grams([text.decode() for text in np.where(is_spelt, values["text"], b"")])
+    spelt = grams([text.decode() for text in np.where(is_spelt, values.text, b"")])
     # A long description would otherwise drown the name.
     weights = np.minimum(_FULL_WEIGHT_UP_TO / np.maximum(np.diff(spelt.indptr), 1), 1)
     spelt.data *= np.repeat(weights, np.diff(spelt.indptr))
@@ -49,13 +57,13 @@ def field_grams(
         for shift in (0, 1)
     ]
     of_values = spelt + _marks([key, *buckets], [present, *[is_measure] * len(buckets)])
-    places = values["of_record"]
+    places = values.of_record
     every = of_values[places.ravel()]
     found = sparse.csr_matrix(
         (every.data, every.indices, every.indptr[:: places.shape[1]]), (len(places), COLUMNS)
     )
     found.sum_duplicates()
-    paired = list(combinations(places.T[np.flatnonzero(facts["used"])[:_PAIRED_FIELDS]], 2))
+    paired = list(combinations(places.T[np.flatnonzero(facts.used)[:_PAIRED_FIELDS]], 2))
     if paired:
         keys = [key[a] * 31 + key[b] for a, b in paired]
         found += _marks(keys, [present[a] & present[b] for a, b in paired])

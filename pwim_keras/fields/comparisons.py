@@ -1,213 +1,212 @@
-"""What two records' values have in common. It is the same if the two are swapped.
+"""The library of comparisons: what two values of one field have in common.
 
-A cell is a field of a pair that both records fill. A missing value is neither like nor unlike.
+To add one, write a function of `Cells` and give it a line in `COMPARISONS`. The judges read the
+channels in that order, so the shipped start then has to be trained again.
 """
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
 import tensorflow as tf
 
-from pwim_keras.fields.values import Tensors, listed
+from pwim_keras.fields.cells import Cells, MatchedWords, ordered
+from pwim_keras.fields.values import Values
 
-# The first channels of a cell's evidence, which other code reads by name, and how many it has.
-EQUAL, RARITY, LIKENESS, GAP, IS_NUMBER, CELL_CHANNELS, PAIR_CHANNELS = 0, 1, 2, 3, 4, 48, 9
-# The shares of the words that are matched, by spelling and exactly.
-WORDS_NEAR, WORDS_EQUAL = 26, 27
-_EDITED = 32
-# Of unrelated words, few have a higher cosine.
-_CHANCE_COSINE = 0.4
+# Each is `(cells,)` and near 1 at most.
+Channels = list[tf.Tensor]
 
 
-def evidence(values: Tensors, rows_a: tf.Tensor, rows_b: tf.Tensor) -> Tensors:
-    """`cells`, `(cells, channels)`, with each one's `pair` and `field`; `pairs`; and `cut`.
-
-    `cut` is 1 if a value was not read to its end, and 2 if all that differs may lie past there.
-    """
-    sides = [tf.gather(values["of_record"], rows) for rows in (rows_a, rows_b)]  # (pairs, fields)
-    has_a, has_b = (tf.gather(values["present"], side) for side in sides)
-    places = tf.cast(tf.where(has_a & has_b), tf.int32)
-    a, b = (tf.gather_nd(side, places) for side in sides)  # (cells,)
-
-    def both(name: str) -> list[tf.Tensor]:
-        return [tf.gather(values[name], own) for own in (a, b)]
-
-    equal = tf.equal(*both("key"))
-    unequal = tf.cast(tf.where(~equal), tf.int32)
-    spelling = _spelling(values, tf.gather_nd(a, unequal), tf.gather_nd(b, unequal))
-    of_equal = tf.tile([[1.0, 1, 1, 1, 1, 1, 1, 1, 0, 0, 1, 1, 1]], [tf.size(a), 1])
-    spelling = tf.tensor_scatter_nd_update(of_equal, unequal, spelling)
-    by_field, anywhere = _words(values, rows_a, rows_b)
-    words, numbers = tf.gather_nd(by_field, places), _numbers(both("numbers"), both("rank"))
-    lengths = values["code_starts"][1:] - values["code_starts"][:-1]
-    lengths = [tf.math.log(tf.cast(tf.gather(lengths, own), tf.float32)) / 3 for own in (a, b)]
-    same, rarity = tf.cast(equal, tf.float32), tf.maximum(*both("rarity"))
-    # By letters, by trigrams, or by the words of both: whichever finds the values most alike.
-    likeness = tf.reduce_max([1.25 * spelling[:, 0] - 0.25, spelling[:, 1], words[:, 0]], axis=0)
-    own = [
-        same,
-        rarity / 10,
-        likeness,
-        *numbers,
-        same * rarity / 10,
-        *_ordered(*(count / 5 for count in both("log_count"))),
-        *_ordered(*lengths),
-    ]
-    cells = tf.concat([tf.stack(own, axis=1), spelling, words], axis=1)
-
-    held = [tf.gather(values["rarity"], side) for side in sides]
-    totals = [tf.reduce_sum(each, axis=1) for each in held]
-    compared = tf.reduce_sum(tf.minimum(*held), axis=1)
-    keys = [
-        tf.where(has, tf.gather(values["key"], side), 0)
-        for has, side in zip((has_a, has_b), sides, strict=True)
-    ]
-    differ = tf.not_equal(*keys)
-    pairs = [
-        tf.math.log1p(compared) / 3,
-        *_ordered(*(tf.math.log1p(total) / 3 for total in totals)),
-        compared / (tf.minimum(*totals) + 1e-3),
-        tf.math.log1p(tf.reduce_sum(tf.cast(has_a != has_b, tf.float32), axis=1)) / 2,
-        tf.math.log1p(tf.reduce_sum(tf.cast(has_a & has_b, tf.float32), axis=1)) / 2,
-        tf.cast(~tf.reduce_any(differ, axis=1), tf.float32),
-        *anywhere,
-    ]
-    is_cut = tf.gather(values["cut"], sides[0]) | tf.gather(values["cut"], sides[1])
-    is_blind = tf.cast(tf.gather_nd(is_cut, places) & ~equal & (likeness > 0.9), tf.int32)
-    blind = tf.math.unsorted_segment_sum(is_blind, places[:, 0], tf.size(rows_a))
-    return {
-        "cells": tf.ensure_shape(cells, [None, CELL_CHANNELS]),
-        "pair": places[:, 0],
-        "field": places[:, 1],
-        "pairs": tf.stack(pairs, axis=1),
-        "cut": tf.cast(tf.reduce_any(is_cut & differ, axis=1), tf.int32) + tf.sign(blind),
-    }
+def exact_match(cells: Cells) -> Channels:
+    return [tf.cast(cells.equal, tf.float32)]
 
 
-def _spelling(values: Tensors, a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
-    count, letters, lengths = tf.size(a), [], []
-    for own in (a, b):
-        places, cell = listed(values["code_starts"], own, _EDITED)
-        first = tf.gather(values["code_starts"], own)
-        at = tf.cast(tf.stack([cell, places - tf.gather(first, cell)], axis=1), tf.int64)
-        # One row more, since the op refuses an empty batch.
-        shape = tf.cast([count + 1, _EDITED], tf.int64)
-        letters.append(tf.SparseTensor(at, tf.gather(values["codes"], places), shape))
-        length = tf.minimum(tf.gather(values["code_starts"], own + 1) - first, _EDITED)
-        lengths.append(tf.cast(length, tf.float32))
-    # Values that differ only further on are still an edit apart.
-    edits = tf.maximum(tf.edit_distance(*letters, normalize=False)[:-1], 1.0)
-    shorter, longer = _ordered(*lengths)
-
-    (of_a, cell_a), (of_b, cell_b) = (listed(values["gram_starts"], own) for own in (a, b))
-    grams, cell = tf.concat([of_a, of_b], 0), tf.concat([cell_a, cell_b], 0)
-    keys = tf.gather(values["gram_key"], grams) % 2_147_483_647 + tf.cast(cell, tf.int64) * 2**31
-    # A trigram of b's is shared if it got its number among a's, which come first.
-    is_shared = tf.unique(keys).idx[tf.size(of_a) :] < tf.size(of_a)
-    weights = tf.where(is_shared[:, None], tf.gather(values["gram_weight"], of_b), 0.0)
-    shared = tf.math.unsorted_segment_sum(weights, cell_b, count)
-    least, most = _ordered(*(tf.gather(values["gram_total"], own) + 1e-3 for own in (a, b)))
-
-    texts = [tf.gather(values["squeezed"], own) for own in (a, b)]
-    size = tf.minimum(*map(tf.strings.length, texts))
-    flags = [
-        edits == 1,
-        edits == 2,
-        edits == longer - shorter,
-        tf.equal(*(tf.strings.substr(text, tf.zeros_like(size), size) for text in texts)),
-        tf.equal(*(tf.strings.substr(text, -size, size) for text in texts)),
-    ]
-    shares = [1 - edits / longer, (shared / tf.sqrt(least * most))[:, 0]]
-    for each in (shared / least, shared / most, tf.math.log1p(shared) / 6):
-        shares += tf.unstack(each, num=2, axis=1)
-    return tf.stack([*shares, *(tf.cast(flag, tf.float32) for flag in flags)], axis=1)
+def rarity(cells: Cells) -> Channels:
+    """A tenth of -log u for an exact match on the rarer value, by its term frequency."""
+    return [tf.maximum(*cells.both(cells.values.rarity)) / 10]
 
 
-def _numbers(numbers: list[tf.Tensor], ranks: list[tf.Tensor]) -> list[tf.Tensor]:
-    """How close, from 0 to 1: by the share of the field between them, by ratio, and outright."""
-    (a, other_a), (b, other_b) = (tf.unstack(each, num=2, axis=1) for each in numbers)
-    distance = tf.abs(a - b)
-    is_number = ~tf.math.is_nan(distance)
-    gaps = tf.abs(ranks[0] - ranks[1]), distance / (tf.abs(a) + tf.abs(b) + 1e-9), distance / 1e3
+def likeness(cells: Cells) -> Channels:
+    """By letters, by trigrams, or by the words of both: whichever finds the values most alike."""
+    by_words = tf.minimum(*(_share(side.near_weight, side) for side in cells.words))
+    by_letters, by_trigrams = cells.or_if_equal(_spelling_shares(cells), [1, 1])
+    return [tf.reduce_max([1.25 * by_letters - 0.25, by_trigrams, by_words], axis=0)]
+
+
+def distance(cells: Cells) -> Channels:
+    """How close two numbers are: by the share of the field between them, by ratio, and outright."""
+    a, b = (each[:, 0] for each in cells.both(cells.values.numbers))
+    ranks, apart = cells.both(cells.values.rank), tf.abs(a - b)
+    is_number = ~tf.math.is_nan(apart)
+    gaps = tf.abs(ranks[0] - ranks[1]), apart / (tf.abs(a) + tf.abs(b) + 1e-9), apart / 1e3
     close = [
         tf.where(is_number, -tf.math.log(tf.cast(tf.minimum(gap, 1), tf.float32) + least) / 10, 0.0)
         for gap, least in zip(gaps, (1e-5, 1e-5, 1e-6), strict=True)
     ]
-    is_swapped = (distance > 0) & (other_a == b) & (other_b == a)
-    return [close[0], tf.cast(is_number, tf.float32), *close[1:], tf.cast(is_swapped, tf.float32)]
+    return [close[0], tf.cast(is_number, tf.float32), *close[1:]]
 
 
-def _words(
-    values: Tensors, rows_a: tf.Tensor, rows_b: tf.Tensor
-) -> tuple[tf.Tensor, list[tf.Tensor]]:
-    """Every word of one record against every word of the other, summed up for each field."""
-    words = [_padded(values, rows) for rows in (rows_a, rows_b)]  # (pairs, m) and (pairs, n)
-    ids = [tf.unstack(tf.gather(values["word_ids"], own), num=4, axis=-1) for own in words]
-    (word_a, field_a, letter_a, initial_a), (word_b, field_b, letter_b, initial_b) = ids
+def swapped_date(cells: Cells) -> Channels:
+    a, b = cells.both(cells.values.numbers)
+    is_swapped = (a[:, 0] != b[:, 0]) & (a[:, 1] == b[:, 0]) & (b[:, 1] == a[:, 0])
+    return [tf.cast(is_swapped, tf.float32)]
 
-    def equal(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
-        return a[:, :, None] == b[:, None]
 
-    vectors = [tf.gather(values["vectors"], word + 1) for word in (word_a, word_b)]
-    cosine = tf.matmul(*vectors, transpose_b=True)  # (pairs, m, n)
-    # 2 marks an equal word, whose cosine is 1 or, with no vector, 0.
-    alike = tf.where(equal(word_a, word_b), 2.0, cosine)
-    in_field = equal(field_a, field_b)
-    abbreviates = (
-        in_field & equal(letter_a, letter_b) & (initial_a[:, :, None] + initial_b[:, None] > 0)
-    )
-    within, fields = tf.where(in_field, alike, 0.0), tf.shape(values["of_record"])[1]
-    sums, highest, whole = [], [], []
-    for own, field, axis in ((words[0], field_a, 2), (words[1], field_b, 1)):
-        idf, count, digit, leads = tf.unstack(tf.gather(values["word_facts"], own), num=4, axis=-1)
-        best = tf.reduce_max(within, axis)
-        exact, near = tf.cast(best > 1.5, tf.float32), _beyond_chance(best)
-        anywhere = _beyond_chance(tf.reduce_max(alike, axis))
-        initial = tf.maximum(near, tf.cast(tf.reduce_any(abbreviates, axis), tf.float32))
-        real = tf.cast(own > 0, tf.float32)
-        weighted = [idf * each for each in (real, near, exact, anywhere, initial)]
-        counted = [real, near * real, digit * (1 - exact), digit * exact, leads * initial]
-        peaks = [
-            idf * near,
-            idf * (1 - anywhere),
-            exact * real * (12 - count),
-            idf * digit * anywhere,
+def term_frequency(cells: Cells) -> Channels:
+    counts = (count / 5 for count in cells.both(cells.values.log_frequency))
+    return [exact_match(cells)[0] * rarity(cells)[0], *ordered(*counts)]
+
+
+def length(cells: Cells) -> Channels:
+    lengths = cells.both(cells.values.code_starts[1:] - cells.values.code_starts[:-1])
+    return ordered(*(tf.math.log(tf.cast(each, tf.float32)) / 3 for each in lengths))
+
+
+def spelling(cells: Cells) -> Channels:
+    return cells.or_if_equal(_spelling_shares(cells), [1, 1])
+
+
+def shared_trigrams(cells: Cells) -> Channels:
+    shared, least, most = cells.trigrams
+    found = tf.concat([shared / least, shared / most, tf.math.log1p(shared) / 6], axis=1)
+    return cells.or_if_equal(tf.unstack(found, 6, 1), [1] * 6)
+
+
+def few_edits(cells: Cells) -> Channels:
+    edits, shorter, longer = cells.edits
+    return cells.or_if_equal([edits == 1, edits == 2, edits == longer - shorter], [0, 0, 1])
+
+
+def containment(cells: Cells) -> Channels:
+    texts = [tf.gather(cells.values.squeezed, own) for own in cells.differing]
+    size = tf.minimum(*map(tf.strings.length, texts))
+    starts = [tf.zeros_like(size), -size]
+    found = [tf.equal(*(tf.strings.substr(text, at, size) for text in texts)) for at in starts]
+    return cells.or_if_equal(found, [1, 1])
+
+
+def matched_words(cells: Cells) -> Channels:
+    """The `_OF_A_SIDE`: first the lesser of each, and then the greater."""
+
+    def of_side(side: MatchedWords) -> tf.Tensor:
+        weights = side.near_weight, side.exact_weight, side.weight_in_any_field
+        channels = [
+            *(_share(weight, side) for weight in (*weights, side.weight_with_initials)),
+            tf.math.log1p(side.words) / 2,
+            tf.math.log1p(tf.nn.relu(side.words - side.near_words)),
+            tf.minimum(side.unmatched_numbers, 2) / 2,
+            side.first_word_matched,
+            side.rarest_unmatched / 10,
         ]
-        slot = tf.where(own > 0, tf.range(tf.size(rows_a))[:, None] * fields + field, -1)
-        size = tf.size(rows_a) * fields
-        sums.append(tf.math.unsorted_segment_sum(tf.stack(weighted + counted, -1), slot, size))
-        highest.append(tf.nn.relu(tf.math.unsorted_segment_max(tf.stack(peaks, -1), slot, size)))
-        whole.append(tf.reduce_sum(weighted[3], 1) / (tf.reduce_sum(weighted[0], 1) + 1e-3))
+        return tf.stack(channels)
 
-    def of_side(total: tf.Tensor, peak: tf.Tensor) -> tf.Tensor:
-        return tf.concat(
-            [
-                total[:, 1:5] / (total[:, :1] + 1e-3),  # shares that are matched, four ways
-                tf.math.log1p(total[:, 5:6]) / 2,  # words
-                tf.math.log1p(tf.nn.relu(total[:, 5:6] - total[:, 6:7])),  # words left over
-                tf.minimum(total[:, 7:8], 2) / 2,  # numbers left over
-                total[:, 9:],  # the first word is matched
-                peak[:, 1:2] / 10,  # the rarest word left over
-            ],
-            axis=1,
-        )
+    return tf.unstack(tf.concat(ordered(*map(of_side, cells.words)), axis=0))
 
-    least, most = _ordered(*map(of_side, sums, highest))
-    shared = [
-        tf.math.log1p(sums[0][:, 1] + sums[1][:, 1]) / 4,
-        tf.minimum(sums[0][:, 8] + sums[1][:, 8], 4) / 4,
+
+def shared_words(cells: Cells) -> Channels:
+    a, b = cells.words
+    return [
+        tf.math.log1p(a.near_weight + b.near_weight) / 4,
+        tf.minimum(a.matched_numbers + b.matched_numbers, 4) / 4,
+        tf.maximum(a.rarest_exact, b.rarest_exact) / 10,
+        tf.maximum(a.rarest_matched_number, b.rarest_matched_number) / 10,
     ]
-    shared += [tf.maximum(highest[0][:, at], highest[1][:, at]) / 10 for at in (2, 3)]
-    joined = tf.concat([least, most, tf.stack(shared, axis=1)], axis=1)
-    return tf.reshape(joined, [tf.size(rows_a), fields, joined.shape[-1]]), _ordered(*whole)
 
 
-def _padded(values: Tensors, rows: tf.Tensor) -> tf.Tensor:
-    first, last = (tf.gather(values["word_starts"], rows + step) for step in (0, 1))
-    places = first[:, None] + tf.range(tf.maximum(tf.reduce_max(last - first), 1))
-    return tf.gather(values["words"], tf.where(places < last[:, None], places + 1, 0))
+_OF_A_SIDE = """near_words exact_words words_in_any_field words_with_initials words unmatched_words
+unmatched_numbers first_word_matched rarest_unmatched"""
+_TRIGRAMS = "of_shorter", "of_longer", "shared"
+# Each comparison, with the names of its channels.
+COMPARISONS: list[tuple[Callable[[Cells], Channels], list[str]]] = [
+    (exact_match, ["exact"]),
+    (rarity, ["rarity"]),
+    (likeness, ["likeness"]),
+    (distance, ["close_in_rank", "is_number", "close_in_ratio", "close_outright"]),
+    (swapped_date, ["day_and_month_swapped"]),
+    (term_frequency, ["rarity_if_exact", "least_frequency", "most_frequency"]),
+    (length, ["least_length", "most_length"]),
+    (spelling, ["unedited_share", "trigram_cosine"]),
+    (shared_trigrams, [f"{own}trigrams_{name}" for name in _TRIGRAMS for own in ("", "digit_")]),
+    (few_edits, ["one_edit", "two_edits", "only_insertions"]),
+    (containment, ["is_prefix", "is_suffix"]),
+    (matched_words, [f"{end}_{name}" for end in ("least", "most") for name in _OF_A_SIDE.split()]),
+    (shared_words, ["shared_weight", "shared_numbers", "rarest_word", "rarest_number"]),
+]
+CHANNELS = [name for _, names in COMPARISONS for name in names]
 
 
-def _beyond_chance(cosine: tf.Tensor) -> tf.Tensor:
-    return tf.clip_by_value((cosine - _CHANCE_COSINE) / (1 - _CHANCE_COSINE), 0, 1)
+class WholePair(NamedTuple):
+    """What is compared of two whole records. A record's weight is the sum of its rarities."""
+
+    compared_weight: tf.Tensor
+    least_weight: tf.Tensor
+    most_weight: tf.Tensor
+    compared_share: tf.Tensor
+    fields_of_one: tf.Tensor
+    fields_of_both: tf.Tensor
+    is_copy: tf.Tensor
+    least_words_in_any_field: tf.Tensor
+    most_words_in_any_field: tf.Tensor
 
 
-def _ordered(a: tf.Tensor, b: tf.Tensor) -> list[tf.Tensor]:
-    return [tf.minimum(a, b), tf.maximum(a, b)]
+class Evidence(NamedTuple):
+    """Of some pairs, as tensors or arrays. It is the same if the two records are swapped."""
+
+    cells: Any  # (cells, CHANNELS)
+    pair: Any  # of each cell
+    field: Any
+    pairs: Any  # (pairs, WholePair)
+    cut: Any  # 1 if a value was not read to its end; 2 if all that differs may lie past there
+
+    def channel(self, name: str) -> Any:
+        return self.cells[:, CHANNELS.index(name)]
+
+    def part(self, pairs: np.ndarray, fields: np.ndarray) -> "Evidence":
+        """Of the pairs and the fields that two masks choose."""
+        cells = pairs[self.pair] & fields[self.field]
+        pair = (np.cumsum(pairs, dtype=np.int32) - 1)[self.pair[cells]]
+        own = self.cells[cells], pair, self.field[cells]
+        return Evidence(*own, self.pairs[pairs], self.cut[pairs])
+
+
+def compare(values: Values, rows_a: tf.Tensor, rows_b: tf.Tensor) -> Evidence:
+    cells, found = Cells(values, rows_a, rows_b), dict[str, tf.Tensor]()
+    for comparison, names in COMPARISONS:
+        found.update(zip(names, comparison(cells), strict=True))
+
+    def fields_where(is_so: tf.Tensor) -> tf.Tensor:
+        return tf.math.log1p(tf.reduce_sum(tf.cast(is_so, tf.float32), axis=1)) / 2
+
+    held = [tf.gather(values.rarity, side) for side in cells.records]
+    totals = [tf.reduce_sum(each, axis=1) for each in held]
+    compared = tf.reduce_sum(tf.minimum(*held), axis=1)
+    sides = zip(cells.has, cells.records, strict=True)
+    differ = tf.not_equal(*(tf.where(has, tf.gather(values.term, own), 0) for has, own in sides))
+    least_weight, most_weight = ordered(*(tf.math.log1p(total) / 3 for total in totals))
+    whole = WholePair(
+        tf.math.log1p(compared) / 3,
+        least_weight,
+        most_weight,
+        compared / (tf.minimum(*totals) + 1e-3),
+        fields_where(cells.has[0] != cells.has[1]),
+        fields_where(cells.has[0] & cells.has[1]),
+        tf.cast(~tf.reduce_any(differ, axis=1), tf.float32),
+        *ordered(*(share for _, share in cells.aligned)),
+    )
+    is_cut = tf.logical_or(*(tf.gather(values.cut, side) for side in cells.records))
+    is_blind = tf.gather_nd(is_cut, cells.places) & ~cells.equal & (found["likeness"] > 0.9)
+    blind = tf.math.unsorted_segment_sum(tf.cast(is_blind, tf.int32), cells.pair, tf.size(rows_a))
+    cut = tf.cast(tf.reduce_any(is_cut & differ, axis=1), tf.int32) + tf.sign(blind)
+    return Evidence(
+        tf.stack([*found.values()], 1), cells.pair, cells.field, tf.stack(whole, 1), cut
+    )
+
+
+def _spelling_shares(cells: Cells) -> Channels:
+    """Of the differing cells: the letters that need no edit, and the trigrams' cosine."""
+    (edits, _, longer), (shared, least, most) = cells.edits, cells.trigrams
+    return [1 - edits / longer, (shared / tf.sqrt(least * most))[:, 0]]
+
+
+def _share(weight: tf.Tensor, side: MatchedWords) -> tf.Tensor:
+    return weight / (side.weight + 1e-3)

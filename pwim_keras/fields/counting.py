@@ -7,55 +7,58 @@ from scipy import sparse
 
 from pwim_keras.data.records import BETWEEN_FIELDS
 from pwim_keras.fields.blocking import ROWS_AT_ONCE, field_grams
-from pwim_keras.fields.graph import Arrays, FieldScorer
-from pwim_keras.fields.kinds import KINDS, Column, columns_of
-from pwim_keras.fields.model import FACTS, QUANTILES
+from pwim_keras.fields.facts import LAST_TERM, QUANTILES, Facts
+from pwim_keras.fields.graph import FieldGraph
+from pwim_keras.fields.kinds import KINDS, columns_of
+from pwim_keras.fields.values import Parsed
+from pwim_keras.runs.columns import Column
 
 _SAMPLE = 5000
-_END = np.iinfo(np.int64).max
 
 
 def survey(
-    scorer: FieldScorer, texts: Sequence[str], used: np.ndarray
+    graph: FieldGraph, texts: Sequence[str], used: np.ndarray
 ) -> tuple[tuple[Column, ...], sparse.csr_matrix]:
-    """Give `scorer` these distinct rows' facts. Returns their columns, and the rows' n-grams."""
+    """Give `graph` these distinct rows' facts. Returns their columns, and the rows' n-grams."""
     fields = len(used)
     chosen = np.random.default_rng(0).permutation(len(texts))[:_SAMPLE]
     sample = [texts[at] for at in chosen.tolist()]
     columns = columns_of([(text.split(BETWEEN_FIELDS) + [""] * fields)[:fields] for text in sample])
-    facts = {
-        name: np.zeros([fields if size is None else size for size in shape], dtype)
-        for name, (shape, dtype) in FACTS.items()
-    }
-    facts["kinds"][:] = [KINDS.index(column.kind) for column in columns]
-    facts["day_first"][:] = [column.day_first for column in columns]
-    facts["used"][:], facts["line"][0] = used, 1
-    scorer.learn(facts | {"keys": np.array([_END]), "counts": np.ones(1)})
+    graph.facts = Facts.blank(fields).learned(
+        kinds=[KINDS.index(column.kind) for column in columns],
+        day_first=[column.day_first for column in columns],
+        used=used,
+    )
+
+    def read(some: Sequence[str]) -> Parsed:
+        return graph.reader.arrays(some, graph.facts)
 
     empty = [
         BETWEEN_FIELDS * at + value for at, own in enumerate(columns) for value in own.placeholders
     ]
-    placeholders = np.unique(scorer.parsed(["", *empty])["key"])
-    scorer.learn({"keys": np.r_[placeholders, _END], "counts": np.zeros(len(placeholders) + 1)})
-    scorer.learn({"quantiles": _quantiles(scorer.values(sample), columns)})
+    placeholders = np.unique(read(["", *empty]).term)
+    graph.learn(
+        terms=np.r_[placeholders, LAST_TERM], term_frequencies=np.zeros(len(placeholders) + 1)
+    )
+    graph.learn(quantiles=_quantiles(read(sample), columns))
 
     keys, counts, found = list[np.ndarray](), list[np.ndarray](), []
     filled = np.zeros(fields)
     for start in range(0, len(texts), ROWS_AT_ONCE):
-        values = scorer.values(texts[start : start + ROWS_AT_ONCE])
-        found.append(field_grams(values, facts))
-        rows = np.bincount(values["of_record"].ravel()) * values["present"]
-        filled += np.bincount(values["field"], rows, fields)
+        values = read(texts[start : start + ROWS_AT_ONCE])
+        found.append(field_grams(values, graph.facts))
+        rows = np.bincount(values.of_record.ravel()) * values.present
+        filled += np.bincount(values.field, rows, fields)
         own = _summed(
-            [values["key"], values["word_key"], values["gram_key"]],
-            [rows, rows[values["word_owner"]], rows[values["gram_owner"]]],
+            [values.term, values.word_term, values.gram_term],
+            [rows, rows[values.word_owner], rows[values.gram_owner]],
         )
         keys, counts = [*keys, own[0]], [*counts, own[1]]
     every, count = _summed(keys, counts)
     # What one pair of rows has to itself is not kept: it counts as rare, and it stays private.
     kept = (count > 2) | np.isin(every, placeholders)
-    scorer.learn(
-        {"keys": np.r_[every[kept], _END], "counts": np.r_[count[kept], 1], "filled": filled}
+    graph.learn(
+        terms=np.r_[every[kept], LAST_TERM], term_frequencies=np.r_[count[kept], 1], filled=filled
     )
     return columns, sparse.vstack(found, "csr")
 
@@ -65,8 +68,8 @@ def _summed(keys: list[np.ndarray], counts: list[np.ndarray]) -> tuple[np.ndarra
     return distinct, np.bincount(places, np.concatenate(counts))
 
 
-def _quantiles(values: Arrays, columns: Sequence[Column]) -> np.ndarray:
-    numbers = np.where(values["present"], values["numbers"][:, 0], np.nan)[values["of_record"]]
+def _quantiles(values: Parsed, columns: Sequence[Column]) -> np.ndarray:
+    numbers = np.where(values.present, values.numbers[:, 0], np.nan)[values.of_record]
     found = np.zeros((len(columns), QUANTILES))
     for field, column in enumerate(numbers.T):
         if len(own := column[np.isfinite(column)]):

@@ -6,20 +6,16 @@ Both are judged from the values alone. A column's name has no say.
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 from pwim_keras.data.pairs import folded
+from pwim_keras.data.values import SAYS_NONE, day_lead
+from pwim_keras.runs.columns import Column, Kind
 
-# A run stores a kind by its place here. The first four are made of words.
-Kind = Literal[
-    "name", "free text", "category", "e-mail", "code", "phone", "date", "amount", "coordinate"
-]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 _MONTH = rf"({'|'.join(MONTHS)})[a-z]*\.?"
-_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/. ](\d\d?)[-/. ](\d\d|\d{4})\b")
 _DATE = re.compile(
     rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})"
     rf"|(1[5-9]|20)\d\d(0[1-9]|1[0-2])[0-3]\d|\d\d?(st|nd|rd|th)?[-/ .]*{_MONTH}[-/ ,]*\d{{2,4}}"
@@ -28,27 +24,7 @@ _DATE = re.compile(
 _PHONE = re.compile(r"\+?\(?(\d[-./() ]{0,2}){6,14}\d( ?(x|ext\.?) ?\d+)?")
 _AMOUNT = re.compile(r"(\w{3} |[^\w\s] ?){0,2}\d[\d,.' ]*( ?[^\w\s]| \w{3})?")
 _DECIMAL = re.compile(r"[-+]?\d+[.,]\d+")
-_SAYS_NONE = re.compile(
-    r"unknown|unk|none|missing|tbd|tba|nil|undefined|unspecified|empty|blank|x{3,}|\\n"
-    r"|not (known|given|available|applicable|provided|specified)|n\.a\.?|0+([.,]0+)?"
-)
 _LEAST_REPEATS = 3
-
-
-@dataclass(frozen=True)
-class Column:
-    """How a field is read.
-
-    Attributes:
-        day_first: Whether a date such as 03/04/2020 is in April.
-        placeholders: Values, case-folded, that are read as missing.
-        weight: Its share of all the fields' effect on the scores of likely matches.
-    """
-
-    kind: Kind
-    day_first: bool = True
-    placeholders: tuple[str, ...] = ()
-    weight: float = 0.0
 
 
 def columns_of(rows: Sequence[Sequence[str]]) -> tuple[Column, ...]:
@@ -58,24 +34,13 @@ def columns_of(rows: Sequence[Sequence[str]]) -> tuple[Column, ...]:
     for place, column in enumerate(zip(*cells, strict=True)):
         counts = Counter(filter(None, column))
         empty = {value for value in everywhere if value in counts}
-        empty |= _placeholders(counts, place, cells)
+        empty |= _words_for_nothing(counts) | shared_by_strangers(place, cells)
         values = [value for value in column if value and value not in empty]
-        found.append(Column(_kind(values), day_lead(values) >= 0, tuple(sorted(empty))))
+        found.append(Column(kind_of(values), day_lead(values) >= 0, tuple(sorted(empty))))
     return tuple(found)
 
 
-def day_lead(values: Sequence[str]) -> int:
-    """How many more of these dates must have the day first than the month."""
-    days = [match.groups() for match in map(_DAY_AND_MONTH.match, values) if match]
-    return sum((int(first) > 12) - (int(second) > 12) for first, second, _ in days)
-
-
-def says_none(value: str) -> bool:
-    """Whether it is a word for nothing. A zero may be meant."""
-    return bool(_SAYS_NONE.fullmatch(folded(value))) and not value.strip().startswith("0")
-
-
-def _kind(values: list[str]) -> Kind:
+def kind_of(values: list[str]) -> Kind:
     distinct = list(dict.fromkeys(values))
 
     def share(test: Callable[[str], object]) -> float:
@@ -116,16 +81,21 @@ def _in_several_fields(cells: list[list[str]]) -> set[str]:
     return {value for value, count in repeated.items() if count >= least}
 
 
-def _placeholders(counts: Counter[str], place: int, cells: list[list[str]]) -> set[str]:
-    """Words for nothing; and in a field of rare values, one that many unrelated rows hold."""
+def _words_for_nothing(counts: Counter[str]) -> set[str]:
     common = counts.most_common(8)
-    found = {
+    return {
         value
         for value, count in counts.items()
         if count >= _LEAST_REPEATS
-        and _SAYS_NONE.fullmatch(value)
+        and SAYS_NONE.fullmatch(value)
         and (value[0] != "0" or (len(counts) > 30 and count > 2 * common[7][1]))
     }
+
+
+def shared_by_strangers(place: int, cells: list[list[str]]) -> set[str]:
+    """In a field of rare values, any that many unrelated rows hold."""
+    counts = Counter(row[place] for row in cells if row[place])
+    common, found = counts.most_common(8), set()
     rest = counts.total() - sum(count for _, count in common[:3])
     is_varied = len(common) > 7 and rest > counts.total() / 2 and len(counts) > rest / 3
     for value, count in common[:3] if is_varied and len(cells[0]) > 1 else ():

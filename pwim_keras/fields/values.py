@@ -1,15 +1,17 @@
 """Raw records to their distinct values, with each one's words and trigrams and how rare they are.
 
-`facts` is what a run knows of its table; `models/fields.py` lists them. A list of items for each
-value or record is kept end to end, with `*_starts` to say where each list begins.
+A list of items for each value or record is kept end to end, with `*_starts` to say where each list
+begins.
 """
 
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
 from pwim_keras.data.records import BETWEEN_FIELDS
 from pwim_keras.fields.canonical import canonical
+from pwim_keras.fields.facts import Facts
 from pwim_keras.fields.kinds import KINDS
 
 Tensors = dict[str, tf.Tensor]
@@ -24,22 +26,70 @@ _LEAST_COUNT = 2.0
 _WORDS_AT_ONCE = 2048
 
 
-def parsed(texts: tf.Tensor, facts: Tensors) -> Tensors:
-    """`of_record`, `(texts, fields)`, has the places of the values."""
-    count = tf.size(facts["kinds"])
+class Parsed(NamedTuple):
+    """The distinct values of some records, as tensors or arrays."""
+
+    of_record: Any  # (records, fields): places among the values
+    field: Any
+    text: Any  # in its one spelling
+    squeezed: Any  # without spaces
+    term: Any
+    present: Any  # neither empty nor a placeholder
+    numbers: Any  # (values, 2), as `canonical` gives them
+    rank: Any  # the share of its field's numbers that lie below it
+    cut: Any
+    codes: Any  # the code points of `squeezed`
+    code_starts: Any
+    gram_term: Any  # of each value's distinct trigrams
+    gram_owner: Any
+    gram_has_digit: Any
+    spellings: Any  # the distinct words of all values
+    word: Any  # of each value's distinct words: its place in `spellings`
+    word_term: Any
+    word_owner: Any
+    word_leads: Any
+
+
+class Values(NamedTuple):
+    """What comparisons need of `Parsed`, with term frequencies. Row 0 of words is padding."""
+
+    of_record: tf.Tensor
+    squeezed: tf.Tensor
+    term: tf.Tensor
+    present: tf.Tensor
+    numbers: tf.Tensor
+    rank: tf.Tensor
+    cut: tf.Tensor
+    codes: tf.Tensor
+    code_starts: tf.Tensor
+    gram_term: tf.Tensor
+    log_frequency: tf.Tensor
+    rarity: tf.Tensor  # minus the logarithm of the share of rows that hold the value
+    gram_starts: tf.Tensor
+    gram_weight: tf.Tensor  # (grams, 2): the square of its rarity; and again, if it has a digit
+    gram_total: tf.Tensor  # (values, 2)
+    words: tf.Tensor  # of each record: rows of the next two
+    word_facts: tf.Tensor  # rarity, log frequency, has a digit, comes first
+    word_ids: tf.Tensor  # spelling, field, first letter, is an initial
+    word_starts: tf.Tensor
+    vectors: tf.Tensor  # of the spellings
+
+
+def parsed(texts: tf.Tensor, facts: Facts) -> Parsed:
+    count = tf.size(facts.kinds)
     cells = _cells(texts, count)
     whole = tf.cast(tf.strings.to_hash_bucket_fast(cells, _HASHES), tf.int64)
-    distinct, of_record = tf.unique(tf.reshape(_key(whole, tf.range(count), 0), [-1]))
+    distinct, of_record = tf.unique(tf.reshape(_term(whole, tf.range(count), 0), [-1]))
     first = tf.math.unsorted_segment_min(tf.range(tf.size(cells)), of_record, tf.size(distinct))
     raw, field = tf.gather(tf.reshape(cells, [-1]), first), first % count
-    kinds, day_first = (tf.gather(facts[name], field) for name in ("kinds", "day_first"))
+    kinds, day_first = tf.gather(facts.kinds, field), tf.gather(facts.day_first, field)
     text, numbers = canonical(tf.strings.substr(raw, 0, MOST_BYTES), kinds, day_first)
-    text = tf.where(tf.gather(facts["used"], field) > 0, text, "")
+    text = tf.where(tf.gather(facts.used, field) > 0, text, "")
     squeezed = tf.strings.regex_replace(text, " ", "")
     cut = (tf.strings.length(raw) > MOST_BYTES) & (text != "")
     # A value that was not read to its end equals only its very copy.
-    key = tf.where(cut, distinct, _key(_hashed(squeezed), field, 0))
-    present = (squeezed != "") & (_counted(key, facts) > 0)  # a placeholder's count is 0
+    term = tf.where(cut, distinct, _term(_hashed(squeezed), field, 0))
+    present = (squeezed != "") & (_frequency(term, facts) > 0)  # a placeholder's count is 0
 
     starts, codes = tf.raw_ops.UnicodeDecode(
         input=squeezed, input_encoding="UTF-8", Tsplits=tf.int32
@@ -62,58 +112,57 @@ def parsed(texts: tf.Tensor, facts: Tensors) -> Tensors:
     )
     spellings, word = tf.unique(found.values)
     word, word_owner, first = _once(word, tf.cast(found.indices[:, 0], tf.int32))
-    return {
-        "of_record": tf.reshape(of_record, [-1, count]),
-        "field": field,
-        "text": text,
-        "squeezed": squeezed,
-        "key": key,
-        "present": present,
-        "numbers": numbers,
-        "rank": _ranks(numbers[:, 0], field, facts["quantiles"]),
-        "cut": cut,
-        "codes": codes,
-        "code_starts": starts,
-        "gram_key": _key(grams, tf.gather(field, gram_owner), 1),
-        "gram_owner": gram_owner,
-        "gram_digit": tf.cast(has_digit, tf.float32),
-        "spellings": spellings,
-        "word": tf.cast(word, tf.int32),
-        "word_key": _key(tf.gather(_hashed(spellings), word), tf.gather(field, word_owner), 2),
-        "word_owner": word_owner,
-        "word_leads": tf.gather(found.indices[:, 1], first) == 0,
-    }
-
-
-def weighed(values: Tensors, facts: Tensors, encoder: Callable[[tf.Tensor], tf.Tensor]) -> Tensors:
-    """`parsed` values with their counts, and each record's words, ready to be compared."""
-    field, size = values["field"], tf.size(values["field"])
-    filled = tf.math.log(tf.gather(facts["filled"], field) + _LEAST_COUNT + 1)
-    present = values["present"]
-    log_count, gram_count, word_count = (
-        tf.math.log(tf.maximum(_counted(values[name], facts), _LEAST_COUNT))
-        for name in ("key", "gram_key", "word_key")
+    return Parsed(
+        of_record=tf.reshape(of_record, [-1, count]),
+        field=field,
+        text=text,
+        squeezed=squeezed,
+        term=term,
+        present=present,
+        numbers=numbers,
+        rank=_ranks(numbers[:, 0], field, facts.quantiles),
+        cut=cut,
+        codes=codes,
+        code_starts=starts,
+        gram_term=_term(grams, tf.gather(field, gram_owner), 1),
+        gram_owner=gram_owner,
+        gram_has_digit=tf.cast(has_digit, tf.float32),
+        spellings=spellings,
+        word=tf.cast(word, tf.int32),
+        word_term=_term(tf.gather(_hashed(spellings), word), tf.gather(field, word_owner), 2),
+        word_owner=word_owner,
+        word_leads=tf.gather(found.indices[:, 1], first) == 0,
     )
-    gram_owner = values["gram_owner"]
+
+
+def counted(values: Parsed, facts: Facts, encoder: Callable[[tf.Tensor], tf.Tensor]) -> Values:
+    field, size = values.field, tf.size(values.field)
+    filled = tf.math.log(tf.gather(facts.filled, field) + _LEAST_COUNT + 1)
+    present = values.present
+    log_count, gram_count, word_count = (
+        tf.math.log(tf.maximum(_frequency(terms, facts), _LEAST_COUNT))
+        for terms in (values.term, values.gram_term, values.word_term)
+    )
+    gram_owner = values.gram_owner
     gram_weight = tf.square(tf.gather(filled, gram_owner) - gram_count)
     # Those with a digit count apart as well, since a product's code may be spaced in any way.
-    gram_weight = tf.stack([gram_weight, gram_weight * values["gram_digit"]], axis=1)
+    gram_weight = tf.stack([gram_weight, gram_weight * values.gram_has_digit], axis=1)
 
-    owner = values["word_owner"]
+    owner = values.word_owner
     order = tf.argsort(tf.cast(owner, tf.float64) * 64 + tf.cast(word_count, "double"), stable=True)
     rank = tf.range(tf.size(owner)) - tf.gather(_starts(owner, size), owner)
     kept = tf.boolean_mask(order, (rank < _MOST_WORDS) & tf.gather(present, owner))
     owner, word_count = tf.gather(owner, kept), tf.gather(word_count, kept)
-    of_record = values["of_record"]
+    of_record = values.of_record
     words, slot = listed(_starts(owner, size), tf.reshape(of_record, [-1]))
-    spelling = tf.gather(values["word"], kept)
-    letters = _letters(values["spellings"])
-    has_digit = tf.strings.regex_full_match(values["spellings"], r".*\p{N}.*")
+    spelling = tf.gather(values.word, kept)
+    letters = _letters(values.spellings)
+    has_digit = tf.strings.regex_full_match(values.spellings, r".*\p{N}.*")
     word_facts = [
         tf.gather(filled, owner) - word_count,
         word_count,
         tf.cast(tf.gather(has_digit, spelling), tf.float32),
-        tf.cast(tf.gather(values["word_leads"], kept), tf.float32),
+        tf.cast(tf.gather(values.word_leads, kept), tf.float32),
     ]
     is_initial = (letters[:, 1] == 0) & (letters[:, 0] < KNOWN_CHARACTERS) & ~has_digit
     word_ids = [
@@ -123,31 +172,29 @@ def weighed(values: Tensors, facts: Tensors, encoder: Callable[[tf.Tensor], tf.T
         tf.cast(tf.gather(is_initial, spelling), tf.int32),
     ]
     fields = tf.shape(of_record)[1]
-    return {
-        **{name: values[name] for name in ("of_record", "squeezed", "key", "numbers", "cut")},
-        **{name: values[name] for name in ("present", "rank", "codes", "code_starts", "gram_key")},
-        "log_count": log_count,
-        "rarity": tf.where(present, filled - log_count, 0.0),
-        "gram_starts": _starts(gram_owner, size),
-        "gram_weight": gram_weight,
-        "gram_total": tf.math.unsorted_segment_sum(gram_weight, gram_owner, size),
-        # Row 0 of these three is padding.
-        "words": tf.pad(words + 1, [[1, 0]]),
-        "word_facts": tf.pad(tf.stack(word_facts, axis=1), [[1, 0], [0, 0]]),
-        "word_ids": tf.pad(tf.stack(word_ids, axis=1), [[1, 0], [0, 0]], constant_values=-1),
-        "word_starts": _starts(slot // fields, tf.shape(of_record)[0]),
-        "vectors": _vectors(values["spellings"], letters, encoder),
-    }
+    return Values(
+        **{name: getattr(values, name) for name in Values._fields if name in Parsed._fields},
+        log_frequency=log_count,
+        rarity=tf.where(present, filled - log_count, 0.0),
+        gram_starts=_starts(gram_owner, size),
+        gram_weight=gram_weight,
+        gram_total=tf.math.unsorted_segment_sum(gram_weight, gram_owner, size),
+        words=tf.pad(words + 1, [[1, 0]]),
+        word_facts=tf.pad(tf.stack(word_facts, axis=1), [[1, 0], [0, 0]]),
+        word_ids=tf.pad(tf.stack(word_ids, axis=1), [[1, 0], [0, 0]], constant_values=-1),
+        word_starts=_starts(slot // fields, tf.shape(of_record)[0]),
+        vectors=_vectors(values.spellings, letters, encoder),
+    )
 
 
-def typed_words(texts: tf.Tensor, facts: Tensors, encoder: Callable, width: int) -> Tensors:
+def typed_words(texts: tf.Tensor, facts: Facts, encoder: Callable, width: int) -> Tensors:
     """For showing: the first `width` words of each text as typed, with what each is read as."""
-    cells = tf.strings.substr(_cells(texts, tf.size(facts["kinds"])), 0, MOST_BYTES)
+    cells = tf.strings.substr(_cells(texts, tf.size(facts.kinds)), 0, MOST_BYTES)
     cells = tf.strings.unicode_transcode(cells, "UTF-8", "UTF-8", replace_control_characters=True)
     nested = tf.strings.split(cells)  # (texts, fields, words)
     words, field = nested.flat_values, tf.cast(nested.values.value_rowids(), tf.int32)
-    field %= tf.size(facts["kinds"])
-    text, _ = canonical(words, *(tf.gather(facts[name], field) for name in ("kinds", "day_first")))
+    field %= tf.size(facts.kinds)
+    text, _ = canonical(words, tf.gather(facts.kinds, field), tf.gather(facts.day_first, field))
     text = tf.strings.regex_replace(text, " ", "")
     places = nested.with_flat_values(tf.range(tf.size(words)) + 1).merge_dims(1, 2)
     places = places.to_tensor(shape=[None, width])
@@ -175,9 +222,9 @@ def _cells(texts: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
     return tf.strings.split(texts, BETWEEN_FIELDS).to_tensor(shape=tf.stack([-1, count]))
 
 
-def _counted(keys: tf.Tensor, facts: Tensors) -> tf.Tensor:
-    at = tf.searchsorted(facts["keys"], keys)  # the last key is past every real one
-    return tf.where(tf.gather(facts["keys"], at) == keys, tf.gather(facts["counts"], at), 1.0)
+def _frequency(keys: tf.Tensor, facts: Facts) -> tf.Tensor:
+    at = tf.searchsorted(facts.terms, keys)  # the last term is past every real one
+    return tf.where(tf.gather(facts.terms, at) == keys, tf.gather(facts.term_frequencies, at), 1.0)
 
 
 def _vectors(words: tf.Tensor, letters: tf.Tensor, encoder: Callable) -> tf.Tensor:
@@ -233,6 +280,6 @@ def _hashed(texts: tf.Tensor) -> tf.Tensor:
     return tf.strings.to_hash_bucket_fast(texts, _HASHES)
 
 
-def _key(hashes: tf.Tensor, field: tf.Tensor, sort: int) -> tf.Tensor:
+def _term(hashes: tf.Tensor, field: tf.Tensor, sort: int) -> tf.Tensor:
     """Of a value, a trigram or a word, in one field."""
     return (hashes * _FIELDS + tf.cast(field, tf.int64)) * 3 + sort

@@ -1,53 +1,15 @@
 """The pairs of one or two pools that are worth a look."""
 
-from typing import NamedTuple
-
 import numpy as np
-from scipy import sparse
 
-from pwim_keras.blocking.index import Index
+from pwim_keras.blocking.nearest import Candidates, nearest
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.execution.workers import Workers
 from pwim_keras.progress import Progress, Quiet
 
-_ROWS_AT_ONCE = 4096
 # Up to this many pairs of one pool, scoring them all takes seconds and misses nothing.
 _ALL_PAIRS = 20_000
 _CLOSE, _HOPS = 0.4, 4
-
-
-class Candidates(NamedTuple):
-    """`pairs`, `(2, any)`, are places in the pools. `shared` is about their TF-IDF cosine."""
-
-    pairs: np.ndarray
-    shared: np.ndarray
-
-    def take(self, which: np.ndarray) -> "Candidates":
-        return Candidates(self.pairs[:, which], self.shared[which])
-
-
-def nearest(
-    left: Pool,
-    right: Pool,
-    k: int,
-    progress: Progress | None = None,
-    workers: Workers | None = None,
-) -> Candidates:
-    """For each text of `left`, in order, the `k` of `right` that share the most, best first."""
-    progress, starts = progress or Quiet(), range(0, len(left), _ROWS_AT_ONCE)
-    blocks = ((left.grams[at : at + _ROWS_AT_ONCE], k) for at in starts)
-    # Filled in place, since joining the blocks would hold them twice.
-    pairs = np.empty((2, len(left) * min(k, len(right))), np.int32)
-    shared, count = np.empty(pairs.shape[1], np.float32), 0
-    if not len(shared):
-        return Candidates(pairs, shared)
-    progress.advance("Finding candidates", 0, len(left))
-    results = (workers or Workers()).map(_search, right.index, blocks)
-    for start, (found, values) in zip(starts, results, strict=True):
-        pairs[:, count : count + len(values)] = found + np.array([[start], [0]])
-        shared[count : count + len(values)], count = values, count + len(values)
-        progress.advance("Finding candidates", min(start + _ROWS_AT_ONCE, len(left)), len(left))
-    return Candidates(pairs[:, :count], shared[:count])
 
 
 def across(left: Pool, right: Pool, k: int, progress: Progress, workers: Workers) -> Candidates:
@@ -80,17 +42,6 @@ def around(pool: Pool, places: np.ndarray, k: int) -> Candidates:
         return Candidates(np.zeros((2, 0), np.int32), np.zeros(0, np.float32))
     (asked, found), shared = pool.index.nearest(pool.grams[places], k + 1)
     return _once(Candidates(np.stack([places[asked], found]), shared), len(pool))
-
-
-def ranks(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Each value's place among those of its owner, from 0 for the highest."""
-    order, places = np.lexsort((-values, owners)), np.empty(len(owners), np.int64)
-    places[order] = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
-    return places
-
-
-def _search(index: Index, block: tuple[sparse.csr_matrix, int]) -> tuple[np.ndarray, np.ndarray]:
-    return index.nearest(*block)
 
 
 def _once(found: Candidates, count: int) -> Candidates:

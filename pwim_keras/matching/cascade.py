@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 from sklearn.linear_model import LogisticRegression
 
-from pwim_keras.matching.candidates import Candidates
+from pwim_keras.blocking.nearest import Candidates
 from pwim_keras.matching.pair_scores import PairScorer
 
 # Below this many pairs, the samples would cost more than they save.

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from pwim_keras.blocking.nearest import ranks
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.matching.candidates import ranks
 from pwim_keras.matching.grouping import clusters
 from pwim_keras.matching.linking import links_of
 from pwim_keras.matching.pair_scores import PairScorer

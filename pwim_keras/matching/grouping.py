@@ -4,16 +4,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from pwim_keras.blocking.nearest import Candidates
 from pwim_keras.blocking.pool import Pool
-from pwim_keras.matching.candidates import Candidates, around, within
+from pwim_keras.matching.candidates import around, within
 from pwim_keras.matching.cascade import Cascade
 from pwim_keras.matching.linkage import Edges, merged
 from pwim_keras.matching.pair_scores import PairScorer, Setup, require_counts
 from pwim_keras.matching.rules import Rules
 from pwim_keras.matching.units import Units
 
-# Records name their entity more plainly than sentences do, so fewer candidates find as much.
-SHORTLIST, _SHORTLIST_BY_FIELDS = 100, 25
 # From this many candidates, the cascade also proposes the merges, and fewer pairs check each.
 _PAIRS_TO_GUESS = 2_000_000
 # If more rows than this hold all that a short row does, it may be any of them.
@@ -58,7 +57,7 @@ def clusters(
     require_counts(shortlist=shortlist)
     setup, pool, rules = scorer.setup, scorer.left, rules or Rules()
     least = setup.threshold(threshold, within=True)
-    shortlist = shortlist or (_SHORTLIST_BY_FIELDS if setup.loaded.record.columns else SHORTLIST)
+    shortlist = shortlist or setup.loaded.shortlist
     thin = _thin(scorer, sure := max(least, 1 - DOUBTFUL))
     units = Units(pool, rules, thin, before)
     if before is None:
@@ -112,7 +111,7 @@ def clusters(
 def _thin(scorer: PairScorer, sure: float) -> np.ndarray:
     """Which texts hold so little that even their copies need not be the same thing."""
     pool = scorer.left
-    if not (scorer.setup.loaded.record.columns and len(pool)):
+    if not (scorer.setup.loaded.judges_copies and len(pool)):
         return np.zeros(len(pool), bool)
     grams, sizes = pool.grams, np.diff(pool.grams.indptr)
     holders = np.r_[np.bincount(grams.indices).astype(np.int32)[grams.indices], len(pool)]

@@ -7,17 +7,17 @@ import numpy as np
 from scipy import sparse, special
 from scipy.sparse import csgraph
 
+from pwim_keras.blocking.nearest import TO_LINK, Candidates, ranks
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.task import Task
 from pwim_keras.data.text_graph import components, linked
-from pwim_keras.matching.candidates import Candidates, across, ranks
+from pwim_keras.matching.candidates import across
 from pwim_keras.matching.cascade import Cascade
 from pwim_keras.matching.linkage import Edges, merged
 from pwim_keras.matching.pair_scores import PairScorer, Setup, require_counts
 from pwim_keras.matching.rules import Rules
 from pwim_keras.wording import option
 
-SHORTLIST = 20
 _LOWERINGS, _LINKS_AT_ONCE = 4, 2000
 _ARRAYS = ("left", "right", "score")
 
@@ -56,7 +56,7 @@ def links_of(
     threshold: float | None = None,
     one_to_one: bool = False,
     k: int | None = None,
-    shortlist: int = SHORTLIST,
+    shortlist: int = TO_LINK,
     rules: Rules | None = None,
 ) -> Links:
     """In the order of the left rows, and for each its best link first."""

@@ -5,15 +5,16 @@ import json
 import re
 import sqlite3
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pwim_keras.blocking.grams import grams
 from pwim_keras.blocking.index import Index
-from pwim_keras.fields.blocking import field_grams
 from pwim_keras.matching.saved_index import connect, stored_grams
+from pwim_keras.runs import Arrays
+from pwim_keras.runs.scorer import Grams
 
 # An index holds numbers as they came, and an answer has to be JSON.
 _NOT_JSON = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
@@ -31,15 +32,13 @@ class Known(NamedTuple):
 class Lookup:
     """It needs no run. Rows that are added go into a small second table of the search."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, grams_from: Callable[[Arrays], Grams]) -> None:
         self._db, self.about = connect(Path(path))
-        self._lock, self._version, self._parse = threading.Lock(), None, None
+        self._lock, self._version, facts = threading.Lock(), None, {}
         if self.about.get("by_fields"):
-            from pwim_keras.fields.graph import parser
-
             (data,) = self._db.execute("SELECT data FROM facts").fetchone()
-            self._facts = dict(np.load(io.BytesIO(data), allow_pickle=False))
-            self._parse = parser(self._facts)
+            facts = dict(np.load(io.BytesIO(data), allow_pickle=False))
+        self._grams = grams_from(facts)
         self._rebuild()
         self.nearest("a", 1)  # so that the first call does not wait for a trace
 
@@ -48,9 +47,7 @@ class Lookup:
 
     def nearest(self, text: str, k: int) -> tuple[list[str], list[Known]]:
         """Their texts, and themselves with no score yet."""
-        own = (
-            grams([text]) if self._parse is None else field_grams(self._parse([text]), self._facts)
-        )
+        own = self._grams([text])
         with self._lock:
             self._catch_up()
             (_, found), _ = self._index.nearest(own, k + self._gone)

@@ -3,20 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 
 import numpy as np
-from dateutil import parser
 
 from pwim_keras.data.pairs import folded
 from pwim_keras.data.records import record_of_cells
 from pwim_keras.data.sheets import Sheet
+from pwim_keras.data.values import day_lead, moment, says_none
 from pwim_keras.errors import InputError
-from pwim_keras.fields.kinds import columns_of, day_lead, says_none
 from pwim_keras.tables.spelling import as_number, is_missing
 from pwim_keras.wording import option, quoted
 
-_SAMPLE, _RIVALS, _COMPARED = 5000, 8, 60
+_RIVALS, _COMPARED = 8, 60
 # What "J." adds to "John", beside the 1 that another "John" adds.
 _SHORT_FORM = 0.6
 
@@ -24,28 +23,50 @@ _SHORT_FORM = 0.6
 def chosen_rows(
     sheet: Sheet, cluster: np.ndarray, columns: Sequence[int], prefer: str | None = None
 ) -> list[np.ndarray]:
-    """For each column, a row of each cluster, by their numbers; -1 where none has a value."""
-    cells = [sheet.column(at) for at in columns]
-    sample = sorted({*zip(*(own[:: len(sheet) // _SAMPLE + 1] for own in cells), strict=True)})
-    standing = preference(sheet, prefer).tolist()
-    order = np.argsort(cluster, kind="stable")
+    """For each column, a row of each cluster, by their numbers. Its id is the main giver's."""
+    standing, order = preference(sheet, prefer).tolist(), np.argsort(cluster, kind="stable")
     groups = [own.tolist() for own in np.split(order, np.flatnonzero(np.diff(cluster[order])) + 1)]
-    found = []
-    for values, column in zip(cells, columns_of(sample), strict=True):
-        key_of = {value: _key(value, column.placeholders) for value in {*values}}
-        keys, spellings = [key_of[value] for value in values], Counter(values)
-        overall, rows = Counter(keys), []
-        for group in groups:
-            own = [row for row in group if keys[row]]
-            if len(own) > 1:
-                top = max(standing[row] for row in own)
-                own = [row for row in own if standing[row] == top]
-                best = _best(Counter(keys[row] for row in own), overall)
-                own = [row for row in own if keys[row] == best]
-                own.sort(key=lambda row: (-spellings[values[row]], -len(values[row]), values[row]))
-            rows.append(own[0] if own else -1)
-        found.append(np.array(rows))
-    return found
+    found, given = {}, np.zeros(len(sheet), int)
+    place = np.unique(cluster, return_inverse=True)[1]
+    for at in sorted(columns, key=lambda at: at == sheet.id_column):
+        values = sheet.column(at)
+        if at == sheet.id_column:
+            rows = [min(own, key=lambda row: (-given[row], values[row])) for own in groups]
+        else:
+            rows = list(map(_Column(values, standing).chosen, groups))
+            given += np.array(values, object) == np.array(values, object)[rows][place]
+        found[at] = np.array(rows)
+    return [found[at] for at in columns]
+
+
+class _Column:
+    """A word for nothing yields to a value, and an empty cell to either. Nothing else is barred."""
+
+    def __init__(self, values: list[str], standing: list[float]) -> None:
+        self._values, self._standing, self._spellings = values, standing, Counter(values)
+        self._key = {value: _key(value) for value in self._spellings}
+        self._none = {value for value in self._spellings if _says_nothing(value)}
+        self._overall = Counter(self._key[value] for value in values)
+
+    def chosen(self, rows: list[int]) -> int:
+        if len(rows) == 1:
+            return rows[0]
+        values, key = self._values, self._key
+        real = [key[values[row]] for row in rows if values[row] not in self._none]
+        # Beside "Blnak", "Blank" is a name.
+        rows = [
+            row
+            for row in rows
+            if values[row] not in self._none or get_close_matches(key[values[row]], real, 1, 0.8)
+        ] or ([row for row in rows if values[row].strip()] or rows)
+        top = max(self._standing[row] for row in rows)
+        own = Counter(values[row] for row in rows if self._standing[row] == top)
+        best = _best(Counter(key[value] for value in own.elements()), self._overall)
+        value = min(
+            (value for value in own if key[value] == best),
+            key=lambda value: (-own[value], -self._spellings[value], -len(value), value),
+        )
+        return next(row for row in rows if values[row] == value)
 
 
 def preference(sheet: Sheet, name: str | None) -> np.ndarray:
@@ -69,18 +90,17 @@ def preference(sheet: Sheet, name: str | None) -> np.ndarray:
 def _height(cell: str, day_lead: int) -> float:
     if (number := as_number(cell)) is not None:
         return number
-    is_iso = re.match(r"\s*\d{4}", cell)
-    readings = {parser.parse(cell, dayfirst=first and not is_iso) for first in (True, False)}
-    if len(readings) > 1 and not day_lead:
-        raise ValueError("the day or the month may come first")
-    return parser.parse(cell, dayfirst=day_lead > 0 and not is_iso).timestamp()
+    return moment(cell, day_lead).timestamp()
 
 
-def _key(value: str, placeholders: Sequence[str]) -> str:
-    text = folded(record_of_cells([value.strip()]))
-    if text in placeholders or says_none(text) or not re.search(r"\w", text):
-        return ""
-    return " ".join(re.findall(r"[\w@]+", text)) if as_number(text) is None else text
+def _says_nothing(value: str) -> bool:
+    return says_none(value) or not re.search(r"[^\s?.*_-]", record_of_cells([value.strip()]))
+
+
+def _key(value: str) -> str:
+    """Equal for values that vote together."""
+    text = folded(value)
+    return text if as_number(text) is not None else " ".join(re.findall(r"[\w@]+", text)) or text
 
 
 def _best(votes: Counter[str], overall: Counter[str]) -> str:

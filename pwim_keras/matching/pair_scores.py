@@ -1,28 +1,24 @@
-"""One job's pairs, scored by the network, each once, from where an earlier attempt stopped."""
+"""One job's pairs, scored each once, from where an earlier attempt stopped."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from pwim_keras.blocking.nearest import Candidates
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.fingerprints import digest
 from pwim_keras.errors import InputError
 from pwim_keras.execution.workers import Workers, workers_at
-from pwim_keras.fields.blocking import grams_for
-from pwim_keras.matching.candidates import Candidates
 from pwim_keras.matching.score_store import ScoreStore, open_store
 from pwim_keras.progress import Progress
-from pwim_keras.runs.scorer import Loaded
+from pwim_keras.runs.scorer import Scorer
 from pwim_keras.wording import cut_note, option
 
-# The model of fields spends more on reading a record than on a pair, so it takes larger blocks.
-_PAIRS_AT_ONCE, _PAIRS_BY_FIELDS = 16_384, 2**18
 # What is stored depends on how candidates are found, so this is part of a job's name.
 _CANDIDATE_RULES = 3
 _CANDIDATES_A_PART = 2**22
@@ -39,7 +35,7 @@ class Setup:
         ray: The address of a Ray cluster.
     """
 
-    loaded: Loaded
+    loaded: Scorer
     progress: Progress = field(default_factory=Progress)
     store: str | Path | None = None
     cascade: bool = True
@@ -99,7 +95,7 @@ class PairScorer:
         self.setup, self.left, self.right, self.workers, self.cut = setup, left, right, workers, 0
         self._store, self._keys, self._scores = store, np.array([-1]), np.zeros(1, np.float32)
         self.found: dict[str, Candidates] = {}
-        left.find_grams = right.find_grams = partial(grams_for, setup.loaded)
+        left.find_grams = right.find_grams = setup.loaded.grams
         if store is not None:
             about = f"{_CANDIDATE_RULES} {setup.loaded.digest()} {len(left)}".encode()
             self._job = digest(about, [*left.texts, *(() if right is left else right.texts)])
@@ -166,14 +162,14 @@ class PairScorer:
 
     def scores(self, pairs: np.ndarray, stage: str = "Scoring pairs") -> np.ndarray:
         new = np.unique(self.keys(pairs[:, np.isnan(self.known(pairs))]))
-        size = _PAIRS_BY_FIELDS if self.setup.loaded.record.columns else _PAIRS_AT_ONCE
+        size = self.setup.loaded.pairs_at_once
         ordered = self._by_neighbourhood(new) if len(new) > size else new
         blocks = np.split(ordered, range(size, len(new), size))
         if len(new):
             progress, found, done = self.setup.progress, [], 0
             progress.advance(stage, 0, len(new))
             results = self.workers.map(
-                Loaded.predict_rows, self.setup.loaded, map(self._block, blocks)
+                type(self.setup.loaded).predict_rows, self.setup.loaded, map(self._block, blocks)
             )
             for keys, predictions in zip(blocks, results, strict=True):
                 found.append(predictions.score)

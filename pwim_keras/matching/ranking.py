@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pwim_keras.blocking.nearest import Candidates, ranks
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.records import shown
-from pwim_keras.matching.candidates import Candidates, across, ranks
+from pwim_keras.matching.candidates import across
 from pwim_keras.matching.cascade import Cascade
 from pwim_keras.matching.pair_scores import Setup, require_counts
 from pwim_keras.tables.memory import native
 
-BEST, SHORTLIST = 10, 200
+BEST = 10
 
 
 class Match(NamedTuple):

@@ -25,9 +25,8 @@ from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.sheets import Listing, Sheet, read_sheets
 from pwim_keras.errors import InputError, PwimError
-from pwim_keras.fields.blocking import grams_for
 from pwim_keras.progress import Progress
-from pwim_keras.runs.scorer import Loaded
+from pwim_keras.runs.scorer import Scorer
 from pwim_keras.tables.spelling import plain
 from pwim_keras.tables.table import ABSENT, Table, cell_text
 from pwim_keras.wording import listed, option, quoted
@@ -77,33 +76,34 @@ class SavedIndex:
     It notices what other processes add and remove. A `Match.position` is a position in `ids`.
     """
 
-    def __init__(self, loaded: Loaded, path: str | Path, progress: Progress | None = None) -> None:
+    def __init__(self, loaded: Scorer, path: str | Path, progress: Progress | None = None) -> None:
         self.path, self._loaded, self._progress = Path(path), loaded, progress or Progress()
         self._lock, self._version = threading.RLock(), None
         self._db, self._about = connect(self.path)
         self._check(loaded)
 
     @classmethod
-    def create(cls, loaded: Loaded, sheet: Sheet, path: str | Path, progress: Progress) -> Self:
+    def create(cls, loaded: Scorer, sheet: Sheet, path: str | Path, progress: Progress) -> Self:
         path = Path(path)
         remove_stale(path)
         if path.exists() and not (path.is_dir() and not any(path.iterdir())):
             cure = f", or add to it with {option('add', True)}" if is_index(path) else ""
             raise InputError(f"{path} exists already. Give a new folder{cure}.")
         columns, id_column = sheet.table.columns, sheet.id_column
+        facts: dict[str, Any] = loaded.blocking_facts()
         about = {"format": FORMAT, "model": loaded.digest(), "run": str(loaded.run.path)}
         about |= {"columns": columns, "id": None if id_column is None else columns[id_column]}
         about |= {"read": [columns[at] if at < len(columns) else None for at in sheet.read]}
-        about |= {"fields": len(loaded.fields), "by_fields": bool(loaded.record.columns)}
+        about |= {"fields": len(loaded.fields), "by_fields": bool(facts)}
         staging = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
         try:
             staging.mkdir(parents=True)
             db = sqlite3.connect(staging / FILE, isolation_level=None)
             db.executescript(_SCHEMA)
             db.execute("INSERT INTO about VALUES (?)", (json.dumps(about),))
-            if loaded.record.columns:  # a server has no run, and has to read a query alike
-                np.savez(facts := io.BytesIO(), **loaded.field_scorer.known)  # type: ignore[arg-type]
-                db.execute("CREATE TABLE facts AS SELECT ? AS data", (facts.getvalue(),))
+            if facts:  # a server has no run, and has to read a query alike
+                np.savez(stored := io.BytesIO(), **facts)
+                db.execute("CREATE TABLE facts AS SELECT ? AS data", (stored.getvalue(),))
             db.close()
             with cls(loaded, staging, progress) as index:
                 index.add(sheet)
@@ -144,7 +144,7 @@ class SavedIndex:
         for start in range(0, len(sheet), _ROWS_AT_ONCE):
             self._progress.advance("Encoding rows", start, len(sheet))
             texts = sheet.texts[start : start + _ROWS_AT_ONCE]
-            found, states = grams_for(self._loaded, texts), self._loaded.scorer.states(texts)
+            found, states = self._loaded.grams(texts), self._loaded.graph.states(texts)
             for at, text in enumerate(texts):
                 own = slice(*found.indptr[at : at + 2])
                 yield (
@@ -227,12 +227,12 @@ class SavedIndex:
             options = replace(options, fields=tuple(names), trained=None)
         return read_sheets(sheet, None, options, column).left
 
-    def pool_for(self, loaded: Loaded) -> Pool:
+    def pool_for(self, loaded: Scorer) -> Pool:
         if loaded is not self._loaded or loaded.is_lent:
             self._check(loaded)
         return self.pool()
 
-    def _check(self, loaded: Loaded) -> None:
+    def _check(self, loaded: Scorer) -> None:
         if self._about["model"] != loaded.digest():
             raise InputError(
                 f"{self.path} holds the encodings of another model, {self._about['run']}. Use that "
@@ -273,7 +273,7 @@ class SavedIndex:
 
     def _states(self, numbers: Sequence[int]) -> list[np.ndarray]:
         width, found = (
-            self._loaded.scorer.state_width,
+            self._loaded.graph.state_width,
             self._fetch("SELECT data FROM states WHERE number = ?", numbers),
         )
         return [np.frombuffer(data, "<f4").reshape(-1, width) for data in found]

@@ -26,8 +26,8 @@ _NGRAMS, _TOKENS, _CELLS = 16384, 4096, 49152
 BLOCK = 8192
 
 
-class Scorer:
-    """Runs a model's three parts, each over chunks of similar length.
+class NetworkGraph:
+    """A `Graph`. It runs a model's three parts, each over chunks of similar length.
 
     Each distinct word and each distinct text of a request is encoded once, and one long text does
     not pad the short ones beside it. Methods that take tensors can be traced.
@@ -54,21 +54,20 @@ class Scorer:
         self._states = tf.function(self._states_and_lengths, [texts], autograph=False)
 
     @classmethod
-    def new(cls, config: Config, vocabulary: Vocabulary, task: Task) -> "Scorer":
+    def new(cls, config: Config, vocabulary: Vocabulary, task: Task) -> "NetworkGraph":
         """Of a float32 model whose weights are yet to be set."""
         runtime.start()
         return cls(PWIM(config.replace(mixed_precision="off"), vocabulary, task))
 
     @classmethod
-    def of_run(cls, run: runs.Run) -> "Scorer":
-        scorer = cls.new(run.record.config, run.vocabulary, run.record.task)
+    def of_run(cls, run: runs.Run) -> "NetworkGraph":
+        scoring = cls.new(run.record.config, run.vocabulary, run.record.task)
         with runs.reading(run.path / runs.WEIGHTS):
-            set_arrays(scorer.model, run.weights)
-        return scorer
+            set_arrays(scoring.model, run.weights)
+        return scoring
 
-    @property
-    def parts(self) -> list[Any]:
-        """What an export has to hold."""
+    def prepare_export(self) -> list[Any]:
+        self.multiple = 1  # the graph is for a CPU, even if it is made beside a GPU
         return [self.preprocessor, self._words, self._contexts, self._comparer]
 
     def blocks(
@@ -138,6 +137,32 @@ class Scorer:
         texts, rows, changed = self.preprocessor.paired(text_a, text_b)
         outputs = self._score_rows(texts, rows[0], rows[1])
         return {**outputs, "cut": outputs["cut"] | changed}
+
+    def partners(self, text_a: tf.Tensor, text_b: tf.Tensor) -> Tensors:
+        """Every output is `max_tokens` wide, so no request's shape depends on another's."""
+        width, pairs = self.config.max_tokens, tf.size(text_a)
+        encoded = self.read_pairs(text_a, text_b)
+
+        def best_partners(outputs: Tensors) -> tf.Tensor:
+            cosine = tf.where(outputs["aligned"] > 0, outputs["cosine"], -2.0)
+            best = tf.reduce_max(cosine, axis=2)
+            # Counted from 1 here, so that padding with zeros means "no partner".
+            found = tf.stack([tf.cast(tf.argmax(cosine, axis=2) + 1, tf.float32), best], axis=1)
+            found = tf.where((best > -2.0)[:, None], found, 0.0)
+            found = tf.pad(found, [[0, 0], [0, 0], [0, width - tf.shape(best)[1]]])
+            return tf.reshape(found, [-1, 2 * width])
+
+        rows = tf.range(pairs)
+        found = self.compare(encoded, rows, pairs + rows, best_partners, 2 * width)
+        steps = tf.range(width)
+        places = tf.where(steps < encoded.lengths[:, None], encoded.starts[:, None] + steps, 0)
+        tokens = tf.gather(encoded.words, encoded.padded(places)[0])
+        return {
+            "tokens_a": tokens[:pairs],
+            "tokens_b": tokens[pairs:],
+            "partner": tf.cast(found[:, :width], tf.int32) - 1,
+            "cosine": found[:, width:],
+        }
 
     def read_pairs(self, text_a: tf.Tensor, text_b: tf.Tensor) -> Encoded:
         """The first texts and then the second, as they are compared."""

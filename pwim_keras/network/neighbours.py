@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from pwim_keras.errors import InputError
 from pwim_keras.execution import runtime
-from pwim_keras.network.graph import Scorer
+from pwim_keras.network.graph import NetworkGraph
 from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.wording import option, quoted
 
@@ -15,18 +15,18 @@ _WORDS_AT_ONCE = 8192
 
 
 def neighbours(
-    scorer: Scorer, vocabulary: Vocabulary, words: Sequence[str], k: int
+    scoring: NetworkGraph, vocabulary: Vocabulary, words: Sequence[str], k: int
 ) -> dict[str, list[tuple[str, float]]]:
     if k < 1:
         raise InputError(f"{option('k')} is {k}, but it has to be at least 1.")
     runtime.start()
-    asked, known = _as_tokens(scorer, words), [*vocabulary.readable, *vocabulary.vector_words]
+    asked, known = _as_tokens(scoring, words), [*vocabulary.readable, *vocabulary.vector_words]
     if not (words and known):
         return {word: [] for word in words}
 
     def directions(some: Sequence[str]) -> np.ndarray:
-        table = scorer.preprocessor.describe(tf.constant(some))
-        return tf.math.l2_normalize(scorer.word_vectors(table), axis=1).numpy()
+        table = scoring.preprocessor.describe(tf.constant(some))
+        return tf.math.l2_normalize(scoring.word_vectors(table), axis=1).numpy()
 
     own, starts = directions(asked), range(0, len(known), _WORDS_AT_ONCE)
     cosines = np.hstack([own @ directions(known[at : at + _WORDS_AT_ONCE]).T for at in starts])
@@ -40,9 +40,9 @@ def neighbours(
     }
 
 
-def _as_tokens(scorer: Scorer, words: Sequence[str]) -> list[str]:
+def _as_tokens(scoring: NetworkGraph, words: Sequence[str]) -> list[str]:
     """Each word as the model reads it."""
-    tokenizer = scorer.preprocessor.tokenizer
+    tokenizer = scoring.preprocessor.tokenizer
     rows = tokenizer(tokenizer.to_tensor(words))[0].to_list()
     for word, tokens in zip(words, rows, strict=True):
         if len(tokens) != 1:

@@ -20,8 +20,6 @@ def measured(record: Record) -> dict[str, dict[str, dict[str, Any]]]:
 
 def advice(record: Record) -> list[str]:
     name, lines = record.objective, [UNMEASURED] * record.guessed
-    if record.columns:
-        return lines
     figures = [entry["dev"][name] for entry in record.history]
     last = record.history[-1]["epoch"]
     if (

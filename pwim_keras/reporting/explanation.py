@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -13,10 +13,7 @@ from pwim_keras.data.records import BETWEEN_FIELDS, Field
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.decision import Decision
 from pwim_keras.evaluation.predictions import Alignment
-
-if TYPE_CHECKING:
-    from pwim_keras.fields.graph import FieldScorer
-    from pwim_keras.network.graph import Scorer
+from pwim_keras.runs.scorer import Graph
 
 
 class Word(NamedTuple):
@@ -86,23 +83,23 @@ def picture_format(path: str | Path) -> str:
 
 
 def explain(
-    scorer: "Scorer | FieldScorer",
+    graph: Graph,
     decision: Decision,
     text_a: str,
     text_b: str,
     fields: Sequence[Field] = (),
 ) -> Explanation:
-    (alignment,) = scorer.align([text_a], [text_b])
+    (alignment,) = graph.align([text_a], [text_b])
     a, b = alignment.tokens_a, alignment.tokens_b
     predictions = decision.apply(
-        scorer.task,
-        *scorer.logits(
+        graph.task,
+        *graph.logits(
             [text_a, *_without_each(a, alignment.fields_a), *[text_a] * len(b)],
             [text_b, *[text_b] * len(a), *_without_each(b, alignment.fields_b)],
         ),
     )
     scores = predictions.score
-    if scorer.task.kind == "classes":  # follow the chosen class, even where another takes over
+    if graph.task.kind == "classes":  # follow the chosen class, even where another takes over
         scores = predictions.probabilities[:, predictions.probabilities[0].argmax()]
     effects = scores[0] - scores[1:]
     chosen = np.where(alignment.aligned, alignment.cosine, -np.inf)
@@ -113,17 +110,17 @@ def explain(
         _words(b, a, chosen.T, effects[len(a) :]),
         bool(predictions.cut[0]),
         alignment,
-        field_effects(scorer, decision, fields, [(text_a, text_b)])[0] if fields else [],
+        field_effects(graph, decision, fields, [(text_a, text_b)])[0] if fields else [],
     )
 
 
 def field_effects(
-    scorer: "Scorer | FieldScorer",
+    graph: Graph,
     decision: Decision,
     fields: Sequence[Field],
     pairs: Sequence[tuple[str, str]],
 ) -> list[list[FieldEffect]]:
-    count, task = len(fields), scorer.task
+    count, task = len(fields), graph.task
     cells = [[(text.split(BETWEEN_FIELDS) + [""] * count)[:count] for text in own] for own in pairs]
     sides = (
         [
@@ -133,7 +130,7 @@ def field_effects(
         ]
         for side in (0, 1)
     )
-    logits = scorer.logits(*sides)[0]
+    logits = graph.logits(*sides)[0]
     if task.kind == "similarity":
         odds = task.log_odds(decision.apply(task, logits).score)
     else:  # from the logits, since a sure match's score rounds to 1

@@ -4,11 +4,13 @@ import secrets
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from socket import create_server
 from typing import Any, Self
 
-from pwim_keras.api.case import Case, Decisions
+from pwim_keras.api.case import Case
+from pwim_keras.api.decisions import Decisions
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.sheets import Tables, read_sheets
 from pwim_keras.errors import InputError
@@ -69,8 +71,9 @@ class Review:
         options = ReadOptions(fields=fields, id=id, offered=("fields", "id"))
         if not isinstance(tables := left, Tables):
             tables = read_sheets(left, right, options, unread=decisions.unique_in)
-        case = Case.of(tables, Decisions(), options)
-        session = Session(case, decisions, run, _progress or Progress())
+        progress = _progress or Progress()
+        case = Case.of(tables, replace(decisions, labels=None), options, progress)
+        session = Session(case, decisions, run, progress)
         with ExitStack() as started:
             try:
                 socket = started.enter_context(create_server((_HOST, port)))

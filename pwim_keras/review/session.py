@@ -6,18 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from pwim_keras.api.case import Case, Decisions
+from pwim_keras.api.case import Case
+from pwim_keras.api.decisions import Decisions
+from pwim_keras.api.fitting import Fitting, write_run
 from pwim_keras.errors import PwimError
-from pwim_keras.execution.workers import Workers
-from pwim_keras.matching.candidates import Candidates
 from pwim_keras.matching.grouping import Clusters
-from pwim_keras.matching.pair_scores import PairScorer, Setup
 from pwim_keras.matching.suggesting import questions
-from pwim_keras.network.training.job import FieldJob
 from pwim_keras.progress import Progress, Quiet
 from pwim_keras.review.answers import Answers, Pair
 from pwim_keras.review.outcome import Outcome
-from pwim_keras.runs import claims as folder
+from pwim_keras.runs import claims
 
 _QUESTIONS = 300
 
@@ -40,18 +38,15 @@ class Session:
     ) -> None:
         self.answers = Answers(decisions.labels, case.tables)
         self._decisions, self._keep = decisions, None if keep is None else Path(keep)
-        self.case = case.decided(self.answers.listed(), decisions)
+        self.case = case.decided(self.answers.listed())
         self.case.check_replaceable(self._keep)
         self.lock, self._answering = threading.RLock(), threading.Lock()
         self._wake, self._is_closed, self._progress = threading.Event(), False, progress
         self.threshold: float | None = None
-        self.failure, self._found = "", dict[str, Candidates]()
+        self.failure = ""
 
     def start(self) -> None:
-        from pwim_keras.fields.fitting import Start
-
-        self._progress.note("Fitting the model of fields.")
-        self._start = Start(self.case.rows)
+        self._fitting = Fitting(self.case.rows, self._progress)
         self._refit(self._progress)
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
@@ -81,7 +76,7 @@ class Session:
         with self._answering:
             cases = []
             undo = self.answers.change(
-                labels, lambda listed: cases.append(self.case.decided(listed, self._decisions))
+                labels, lambda listed: cases.append(self.case.decided(listed))
             )
             self.case = cases[0]
             self._family = self.case.rules.families(len(self._family))
@@ -120,24 +115,15 @@ class Session:
                 self.failure = str(error)
 
     def _refit(self, progress: Progress) -> None:
-        from pwim_keras.fields.fitting import write_run
-
         with self._answering:
             case, labels, asked = self.case, self._decided(), list(self.answers.given)
-        job = FieldJob(case.rows, self._keep)
-        loaded, labelled = self._start.run(job, job.new_record())
-        scorer = PairScorer(
-            Setup(loaded, progress), case.rows.left, case.rows.right, None, Workers()
-        )
-        scorer.found = self._found  # labels do not change the candidates
-        if labelled is not None:
-            loaded.record.estimate = labelled.estimate(scorer)
+        scorer = self._fitting.fitted(case.refit(self._keep), progress)
         outcome = Outcome.of(scorer, case.rules, self.threshold)
         result = outcome.cluster if isinstance(outcome.result, Clusters) else outcome.result
         skip = np.array(asked, int).reshape(-1, 2).T
         found = questions(scorer, result, _QUESTIONS, skip)
         if self._keep is not None:
-            with folder.locked(self._keep):
+            with claims.locked(self._keep):
                 write_run(scorer)
         with self.lock, self._answering:
             self._outcome, self._applied, self._applied_labels = outcome, case, labels

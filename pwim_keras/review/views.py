@@ -58,7 +58,7 @@ class Views:
         }
         if why:
             loaded, texts = self._session.latest.scorer.setup.loaded, (self.texts[a], self.texts[b])
-            (effects,) = field_effects(loaded.scorer, loaded.decision, self._fields, [texts])
+            (effects,) = field_effects(loaded.graph, loaded.decision, self._fields, [texts])
             for own, each in zip(found["fields"], effects, strict=True):
                 own["effect"] = each.effect
             found["score"] = float(loaded.predict(([texts[0]], [texts[1]])).score[0])

@@ -3,20 +3,61 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from filelock import FileLock, Timeout
 
 from pwim_keras import atomic, runs
+from pwim_keras.config import Config
 from pwim_keras.errors import InputError
-from pwim_keras.network.training.job import FieldJob, Job, Options
 from pwim_keras.wording import option
 
 _LOCK = ".lock"
 
 
+@dataclass(frozen=True)
+class Options:
+    """How a run is carried out.
+
+    Attributes:
+        devices: Names such as "gpu:1". By default every visible GPU, else the CPU.
+        until_epoch: Pause after this epoch, leaving a run that can be resumed.
+        grow_batch: Nobody chose the batch size, so a new run takes it for each device.
+        grow_rate: Nobody chose the learning rate either, so it grows with that batch.
+        is_fold: Keep each epoch's dev logits, and end without a report.
+    """
+
+    resume: bool = False
+    overwrite: bool = False
+    devices: tuple[str, ...] = ()
+    memory_growth: bool = False
+    tensorboard: bool = True
+    profile: bool = False
+    checkpoint_seconds: float = 60.0
+    until_epoch: int | None = None
+    grow_batch: bool = False
+    grow_rate: bool = False
+    is_fold: bool = False
+
+
+class Job(Protocol):
+    """What either engine is asked to make a run from."""
+
+    @property
+    def out(self) -> Path | None: ...
+    @property
+    def config(self) -> Config: ...
+    @property
+    def options(self) -> Options: ...
+    @property
+    def fingerprints(self) -> dict[str, str]: ...
+    def new_record(self) -> runs.Record: ...
+
+
 @contextmanager
-def claimed(job: Job | FieldJob) -> Iterator[runs.Record]:
+def claimed(job: Job) -> Iterator[runs.Record]:
     """Lock `job.out`, and yield the record of the run to resume there or a new one."""
     out = job.out
     assert out is not None
@@ -63,7 +104,7 @@ def check_free(out: Path, options: Options) -> None:
         )
 
 
-def check_folder(job: Job | FieldJob) -> runs.Record | None:
+def check_folder(job: Job) -> runs.Record | None:
     """Raise unless the job may write there. Returns the record of a run that it would resume."""
     out = job.out
     assert out is not None

@@ -18,7 +18,7 @@ from pwim_keras.config import Config
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.decision import Decision
-from pwim_keras.fields.kinds import Column
+from pwim_keras.runs.columns import Column
 from pwim_keras.runs.migrations import migrated
 from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.version import __version__
@@ -29,6 +29,7 @@ RECORD, CONFIG, VOCABULARY = "run.json", "config.toml", "vocabulary.json"
 WEIGHTS, CHECKPOINT, TENSORBOARD = "weights.npz", "checkpoint.npz", "tensorboard"
 REPORT, CARD, SEEN, FOLDS = "report.html", "model_card.md", "seen.npz", "folds"
 
+Arrays = dict[str, np.ndarray]
 _VOCABULARY = TypeAdapter(Vocabulary)
 
 
@@ -80,7 +81,7 @@ class Run:
     path: Path
     record: Record
     vocabulary: Vocabulary
-    weights: dict[str, np.ndarray]
+    weights: Arrays
     decision: Decision
 
     @property
@@ -168,7 +169,7 @@ def write_arrays(file: Path, arrays: Mapping[str, Any]) -> None:
         np.savez(stream, **arrays)
 
 
-def read_arrays(file: Path) -> dict[str, np.ndarray]:
+def read_arrays(file: Path) -> Arrays:
     with file.open("rb") as stream:
         if not zipfile.is_zipfile(stream):
             raise ValueError("it is not a whole NumPy archive")

@@ -1,69 +1,112 @@
-"""A run whose scorer is built when first needed, so that it can be sent to another process."""
+"""What every engine offers. Matching, serving, the page and `Matcher` know no more of one."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, Protocol
 
 import numpy as np
+from scipy import sparse
 
-from pwim_keras import runs
 from pwim_keras.data.fingerprints import digest
-from pwim_keras.evaluation.predictions import Predictions
+from pwim_keras.data.records import Field
+from pwim_keras.data.task import Task
+from pwim_keras.evaluation.decision import Decision
+from pwim_keras.evaluation.predictions import Alignment, Predictions
+from pwim_keras.runs.folder import Arrays, Record, Run
 
-if TYPE_CHECKING:
-    from pwim_keras.fields.graph import FieldScorer
-    from pwim_keras.network.graph import Scorer
-
-_KEPT_STATE_BYTES, _TEXTS_AT_ONCE = 2**31, 4096
+# Some texts, `(2, pairs)` positions in them, and the `states` of any that are known.
+Block = tuple[list[str], np.ndarray, Arrays]
+Grams = Callable[[Sequence[str]], sparse.csr_matrix]
 
 
-class Loaded:
-    """`before_tensorflow` runs just before TensorFlow is imported, if it ever is."""
+class Graph(Protocol):
+    """The part of a scorer that needs TensorFlow: raw strings to logits."""
+
+    task: Task
+    state_width: int
+
+    def logits(self, text_a: Sequence[str], text_b: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's logits, and whether it was cut."""
+
+    def score_rows(self, texts: Sequence[str], pairs: np.ndarray) -> Arrays:
+        """`logits` and `cut`, for `(2, pairs)` positions in `texts`."""
+
+    def states(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """What a saved index keeps of each text to save reading it again: `(any, state_width)`."""
+
+    def align(self, text_a: Sequence[str], text_b: Sequence[str]) -> list[Alignment]:
+        """The alignments of a few pairs, at least one."""
+
+    def prepare_export(self) -> list[Any]:
+        """Returns the layers that an export has to hold. It traces the next two methods."""
+
+    def score_pairs(self, text_a: Any, text_b: Any) -> dict[str, Any]:
+        """`logits` and `cut`, from tensors. One `text_a` serves every pair."""
+
+    def partners(self, text_a: Any, text_b: Any) -> dict[str, Any]:
+        """The outputs of the signature `align`. Their widths do not depend on the request."""
+
+
+class Scorer(Protocol):
+    """A run, ready to score. Its graph is built when first needed, so it can be sent elsewhere.
+
+    `before_tensorflow` runs just before TensorFlow is imported, if it ever is.
+
+    Attributes:
+        shortlist: The candidates for each row that `dedupe` needs.
+        pairs_at_once: The best size of a block.
+        judges_copies: Whether it can tell that two copies hold too little to be one thing.
+        is_lent: Whether someone else has the model, and may have trained it on.
+    """
+
+    record: Record
+    fields: tuple[Field, ...]
+    decision: Decision
+    shortlist: int
+    pairs_at_once: int
+    judges_copies: bool
+    is_lent: bool = False
+    _run: Run
+    _graph: Any
+    _before_tensorflow: Callable[[], None] | None
 
     def __init__(
-        self,
-        run: runs.Run,
-        scorer: "Scorer | FieldScorer | None" = None,
-        before_tensorflow: Callable[[], None] | None = None,
+        self, run: Run, graph: Any = None, before_tensorflow: Callable[[], None] | None = None
     ) -> None:
-        self._run, self._scorer, self._before_tensorflow = run, scorer, before_tensorflow
+        self._run, self._graph, self._before_tensorflow = run, graph, before_tensorflow
         self.record, self.fields, self.decision = run.record, run.vocabulary.fields, run.decision
-        self.is_lent = False  # whether someone else has the model, and may have trained it on
-        self._states: dict[str, np.ndarray] = {}
 
-    @property
-    def scorer(self) -> "Scorer | FieldScorer":
-        if self._scorer is None:
-            if self._before_tensorflow is not None:
-                self._before_tensorflow()
-            if self.record.columns:
-                from pwim_keras.fields.graph import FieldScorer
+    def build_graph(self) -> Graph: ...
 
-                self._scorer = FieldScorer.of_run(self._run)
-            else:
-                from pwim_keras.network.graph import Scorer
+    def model(self) -> Any:
+        """The Keras model, for the user."""
 
-                self._scorer = Scorer.of_run(self._run)
-        return self._scorer
+    def grams(self, texts: Sequence[str]) -> sparse.csr_matrix:
+        """The n-grams by which blocking finds these texts."""
 
-    @property
-    def field_scorer(self) -> "FieldScorer":
-        return cast("FieldScorer", self.scorer)
+    def blocking_facts(self) -> Arrays:
+        """What a saved index has to keep, so that a server with no run makes the same `grams`."""
+
+    def neighbours(self, words: Sequence[str], k: int) -> dict[str, list[tuple[str, float]]]: ...
+
+    def outcome(self) -> tuple[dict[str, Any], list[str], str]:
+        """For the end of `fit`: the figures to show by split, any advice, and what was kept."""
 
     @property
     def max_tokens(self) -> int | None:
-        """The model of fields has a limit in bytes instead."""
-        return None if self.record.columns else self.record.config.max_tokens
+        """What it reads of a text, if that is counted in tokens."""
 
     @property
-    def run(self) -> runs.Run:
-        """With the weights that the model has now."""
-        if not self.is_lent or self.record.columns:
-            return self._run
-        from pwim_keras.network.weights import get_arrays
+    def graph(self) -> Graph:
+        if self._graph is None:
+            if self._before_tensorflow is not None:
+                self._before_tensorflow()
+            self._graph = self.build_graph()
+        return self._graph
 
-        return replace(self._run, weights=get_arrays(self.scorer.model))
+    @property
+    def run(self) -> Run:
+        """With the weights that the model has now."""
+        return self._run
 
     def digest(self) -> str:
         """The same for runs that give the same scores, wherever they are and whoever reads them."""
@@ -73,33 +116,10 @@ class Loaded:
         return digest(b"".join([about.encode(), *weights]), [])
 
     def predict(self, texts: tuple[Sequence[str], Sequence[str]]) -> Predictions:
-        return self.decision.apply(self.record.task, *self.scorer.logits(*texts))
+        return self.decision.apply(self.record.task, *self.graph.logits(*texts))
 
-    def untraced(self) -> AbstractContextManager[None]:
-        """For a command that scores one pair. It changes how the whole process runs."""
-        _ = self.scorer  # which starts TensorFlow
-        from pwim_keras.execution.runtime import untraced
-
-        return untraced()
-
-    def predict_rows(
-        self, block: tuple[list[str], np.ndarray, dict[str, np.ndarray]]
-    ) -> Predictions:
-        """Of some texts, `(2, pairs)` positions in them, and the states of any that are known."""
-        texts, pairs, known = block
-        # Looking a state up costs about as much as the default model's reading the text again.
-        if self.record.config.backbone is not None and not self.is_lent:
-            if sum(each.nbytes for each in self._states.values()) > _KEPT_STATE_BYTES:
-                self._states.clear()
-            known = self._states = self._states | known
-        elif not known or self.record.columns:
-            return self.decision.apply(self.record.task, **self.scorer.score_rows(texts, pairs))
-        new = [text for text in texts if text not in known]
-        for at in range(0, len(new), _TEXTS_AT_ONCE):
-            some = new[at : at + _TEXTS_AT_ONCE]
-            known.update(zip(some, self.scorer.states(some), strict=True))
-        outputs = self.scorer.score_rows(texts, pairs, [known[text] for text in texts])
-        return self.decision.apply(self.record.task, **outputs)
+    def predict_rows(self, block: Block) -> Predictions:
+        return self.decision.apply(self.record.task, **self.graph.score_rows(*block[:2]))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Loaded, (self.run,)
+        return type(self), (self.run,)

@@ -23,6 +23,7 @@ from tensorflow_serving.apis import (
     prediction_service_pb2_grpc,
 )
 
+from pwim_keras.blocking.nearest import TO_RANK
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.given import as_texts, is_table, paired_texts
 from pwim_keras.data.records import Field
@@ -131,7 +132,7 @@ class Client:
         candidates: Any,
         k: int = ranking.BEST,
         *,
-        shortlist: int = ranking.SHORTLIST,
+        shortlist: int = TO_RANK,
     ) -> list[ranking.Match]:
         """The `k` candidates that match `query` best, best first, as `Matcher.rank` finds them.
 

@@ -11,10 +11,11 @@ import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
 from pwim_keras import runs
+from pwim_keras.api import engines
 from pwim_keras.atomic import PARTIAL_SUFFIX, remove_stale
 from pwim_keras.data.records import record_of_cells
 from pwim_keras.errors import InputError, PwimError
-from pwim_keras.runs.scorer import Loaded
+from pwim_keras.runs.scorer import Scorer
 from pwim_keras.serving import verification
 from pwim_keras.serving.probes import PAIRS, Request, probe_columns, probe_requests
 from pwim_keras.serving.signatures import build_archive
@@ -59,7 +60,7 @@ def export(run: str | Path | runs.Run, to: str | Path) -> Export:
     try:
         # A GPU's rounding differs from that of the CPU which checks the export.
         with tf.device("CPU"):
-            loaded = Loaded(opened)
+            loaded = engines.opened(opened)
             build_archive(loaded).write_out(str(staging), verbose=False)
             requests = probe_requests(opened.vocabulary.fields)
             _write_warm_up(staging, requests)
@@ -85,7 +86,7 @@ def _write_warm_up(staging: Path, requests: list[Request]) -> None:
             writer.write(log.SerializeToString())
 
 
-def _verify(staging: Path, requests: list[Request], loaded: Loaded) -> float:
+def _verify(staging: Path, requests: list[Request], loaded: Scorer) -> float:
     if ops := verification.unservable_ops(staging):
         raise PwimError(
             f"a stock server cannot run {', '.join(sorted(ops))}, so nothing was published."

@@ -9,9 +9,7 @@ import tensorflow as tf
 from pwim_keras.data.records import BETWEEN_FIELDS, MISSING, input_names
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.decision import Decision
-from pwim_keras.fields.graph import FieldScorer
-from pwim_keras.network.graph import Scorer
-from pwim_keras.runs.scorer import Loaded
+from pwim_keras.runs.scorer import Scorer
 
 Outputs = dict[str, tf.Tensor]
 
@@ -26,12 +24,10 @@ class Signature(NamedTuple):
     inputs: tuple[str, ...]
 
 
-def build_archive(loaded: Loaded) -> keras.export.ExportArchive:
+def build_archive(loaded: Scorer) -> keras.export.ExportArchive:
     # Variables that only a `tf.Module` reaches load in Python, but not in the server's C++ loader.
     archive = keras.export.ExportArchive()
-    if isinstance(loaded.scorer, Scorer):
-        loaded.scorer.multiple = 1  # the graph is for a CPU, even if it is made beside a GPU
-    for part in loaded.scorer.parts:
+    for part in loaded.graph.prepare_export():
         archive.track(part)
     for name, (function, inputs) in _signatures(loaded).items():
         specs = [tf.TensorSpec([None], tf.string, name=each) for each in inputs]
@@ -39,8 +35,8 @@ def build_archive(loaded: Loaded) -> keras.export.ExportArchive:
     return archive
 
 
-def _signatures(loaded: Loaded) -> dict[str, Signature]:
-    strings, scorer, fields = tf.TensorSpec([None], tf.string), loaded.scorer, loaded.fields
+def _signatures(loaded: Scorer) -> dict[str, Signature]:
+    strings, scorer, fields = tf.TensorSpec([None], tf.string), loaded.graph, loaded.fields
 
     @tf.function(input_signature=[strings, strings], autograph=False)
     def score(text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
@@ -61,9 +57,7 @@ def _signatures(loaded: Loaded) -> dict[str, Signature]:
         return {**score(a, b), "missing": tf.equal(a, _ABSENT) | tf.equal(b, _ABSENT)}
 
     def align(text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
-        if isinstance(scorer, FieldScorer):
-            return _align_fields(scorer, _same_length(text_a, text_b), text_b)
-        return _align(scorer, _same_length(text_a, text_b), text_b)
+        return scorer.partners(_same_length(text_a, text_b), text_b)
 
     def records(*columns: tf.Tensor) -> Outputs:
         sizes = tf.stack(list(map(tf.size, columns)))
@@ -108,45 +102,6 @@ def _decide(task: Task, decision: Decision, logits: tf.Tensor) -> Outputs:
         score = tf.clip_by_value(score, task.low, task.high)
         label = tf.cast(tf.round(score), tf.int64)
     return {"score": score, "label": label, "probabilities": probabilities}
-
-
-def _align(scorer: Scorer, text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
-    """Every output is `max_tokens` wide, so no request's shape depends on another's."""
-    width, pairs = scorer.config.max_tokens, tf.size(text_a)
-    encoded = scorer.read_pairs(text_a, text_b)
-
-    def best_partners(outputs: Outputs) -> tf.Tensor:
-        cosine = tf.where(outputs["aligned"] > 0, outputs["cosine"], -2.0)
-        best = tf.reduce_max(cosine, axis=2)
-        # Counted from 1 here, so that padding with zeros means "no partner".
-        found = tf.stack([tf.cast(tf.argmax(cosine, axis=2) + 1, tf.float32), best], axis=1)
-        found = tf.where((best > -2.0)[:, None], found, 0.0)
-        found = tf.pad(found, [[0, 0], [0, 0], [0, width - tf.shape(best)[1]]])
-        return tf.reshape(found, [-1, 2 * width])
-
-    rows = tf.range(pairs)
-    found = scorer.compare(encoded, rows, pairs + rows, best_partners, 2 * width)
-    steps = tf.range(width)
-    places = tf.where(steps < encoded.lengths[:, None], encoded.starts[:, None] + steps, 0)
-    tokens = tf.gather(encoded.words, encoded.padded(places)[0])
-    return {
-        "tokens_a": tokens[:pairs],
-        "tokens_b": tokens[pairs:],
-        "partner": tf.cast(found[:, :width], tf.int32) - 1,
-        "cosine": found[:, width:],
-    }
-
-
-def _align_fields(scorer: FieldScorer, text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
-    found = scorer.aligned_words(text_a, text_b)
-    cosine = tf.where(found["aligned"] > 0, found["cosine"], 0.0)
-    best = tf.reduce_max(cosine, axis=2)
-    partner = tf.where(best > 0, tf.argmax(cosine, 2, tf.int32), -1)
-    return {
-        **{name: found[name] for name in ("tokens_a", "tokens_b")},
-        "partner": partner,
-        "cosine": best,
-    }
 
 
 def _same_length(text_a: tf.Tensor, text_b: tf.Tensor) -> tf.Tensor:

@@ -22,9 +22,9 @@ DRIVER = """
 import sys
 from pwim_keras.cli import score
 from pwim_keras.cli.main import main
-from pwim_keras.matching import candidates
-from pwim_keras.matching import pair_scores
-pair_scores._PAIRS_AT_ONCE = candidates._ROWS_AT_ONCE = score._ROWS_AT_ONCE = 50
+from pwim_keras.blocking import nearest
+from pwim_keras.network.scorer import NetworkScorer
+NetworkScorer.pairs_at_once = nearest._ROWS_AT_ONCE = score._ROWS_AT_ONCE = 50
 status = main(sys.argv[1:])
 sys.exit(status or ("--ray" in sys.argv and "tensorflow" in sys.modules))
 """

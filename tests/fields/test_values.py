@@ -13,8 +13,7 @@ from numpy.testing import assert_allclose
 
 from pwim_keras import Matcher
 from pwim_keras.data.records import record_of_cells
-from pwim_keras.fields import judge as field_judge
-from pwim_keras.fields import spelling_vector
+from pwim_keras.fields import judge, spelling_vector
 from pwim_keras.fields.canonical import canonical
 from pwim_keras.fields.kinds import KINDS, columns_of
 from tests.people import PEOPLE
@@ -75,7 +74,7 @@ def test_names_that_programs_use_for_nothing_stay_names():
 
 def test_a_score_depends_on_its_pair_alone_and_not_on_their_order(fields):
     a, b = TEXTS[:40], TEXTS[20:60]
-    logits = fields._loaded.scorer.logits
+    logits = fields._loaded.graph.logits
     together = logits(a, b)[0]
     assert_allclose(logits(b, a)[0], together, atol=1e-3)
     assert_allclose(
@@ -111,7 +110,7 @@ def test_its_keras_model_takes_raw_strings_and_survives_saving(fields, tmp_path)
 def test_the_shipped_network_knows_other_spellings(fields):
     def cosine(a, b):
         codes = [[*map(ord, word.ljust(20, "\0"))] for word in (a, b)]
-        return float(np.prod(fields._loaded.scorer.network.spelling(np.array(codes)), 0).sum())
+        return float(np.prod(fields._loaded.graph.network.spelling(np.array(codes)), 0).sum())
 
     for word, same, other in (
         ("william", "bill", "walter"),
@@ -121,7 +120,7 @@ def test_the_shipped_network_knows_other_spellings(fields):
         assert cosine(word, same) > cosine(word, other) + 0.1
 
 
-@pytest.mark.parametrize("module", [field_judge, spelling_vector])
+@pytest.mark.parametrize("module", [judge, spelling_vector])
 def test_docstring_example_is_true(module):
     result = doctest.testmod(module, extraglobs={"np": np})
     assert (result.failed, result.attempted) == (0, 1)

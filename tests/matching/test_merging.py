@@ -1,10 +1,13 @@
+from random import Random
+
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
 import pwim_keras
 from pwim_keras import InputError
-from tests.people import PEOPLE
+from tests.people import PEOPLE, word
 from tests.tiny import rows_of
 
 
@@ -16,7 +19,10 @@ from tests.tiny import rows_of
         (["Smith", "Smith", "Smithh"], "Smith"),
         (["unknown", "unknown", "N/A", "?", "Leeds"], "Leeds"),
         (["Lindon", "London", "Londn"], "London"),
-        (["unknown", ""], None),
+        (["unknown", ""], "unknown"),
+        (["Blank", "Blank", "Blnak"], "Blank"),
+        (["A+", "A-", "A+"], "A+"),
+        (["✓", ""], "✓"),
         (["Nan", ""], "Nan"),
     ],
 )
@@ -43,4 +49,37 @@ def test_the_command_writes_the_rows_that_python_gives(pwim, fields_folder, fiel
     pwim("dedupe", fields_folder, tmp_path / "people.csv", "--merged", tmp_path / "merged.csv")
     expected = pwim_keras.merge(pwim_keras.dedupe(PEOPLE, matcher=fields))
     assert rows_of(tmp_path / "merged.csv") == expected.fillna("").astype(str).to_dict("records")
-    assert list(expected) == ["cluster", "cluster_size", *PEOPLE.columns[1:]]
+    assert list(expected) == ["cluster", "cluster_size", *PEOPLE.columns]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_merged_cell_is_one_of_its_clusters_and_is_empty_only_if_all_are(seed):
+    random = np.random.default_rng(seed)
+    answers = ["yes", "no", "none", "?", "", "N/A", "0", "-", "NULL"]
+    frame = pd.DataFrame(
+        {
+            "id": [f"r{at}" for at in range(200)],
+            "town": [random.choice(["Leeds", word(Random(at))]) for at in range(200)],
+            "owed": [random.choice(["0.00", f"{at}.50"]) for at in range(200)],
+            **{name: random.choice(answers, 200) for name in ("post", "mail", "text")},
+            "cluster": random.integers(150, size=200),
+            "cluster_size": 1,
+            "representative": "",
+            "score": 1.0,
+            "added later": random.choice(["Blank", ""], 200),
+        }
+    )
+    merged = pwim_keras.merge(frame).set_index("cluster")
+    own = frame.drop(columns=["cluster_size", "representative", "score"]).set_index("cluster")
+    assert list(merged) == ["cluster_size", *own]
+    for name in own:
+        for cluster, cells in own[name].groupby("cluster"):
+            assert merged[name][cluster] in ({*cells} - {""} or {""})
+
+
+def test_a_merged_row_has_the_id_of_the_row_that_gave_it_most():
+    rows = {"id": [1, 2, 3], "name": ["Ann", "Ann Lee", "Ann Lee"], "town": ["", "York", ""]}
+    assert pwim_keras.merge(pl.DataFrame({**rows, "cluster": [1] * 3})).row(0) == (
+        *(1, 3),
+        *(2, "Ann Lee", "York"),
+    )

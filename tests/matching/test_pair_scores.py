@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from pwim_keras import InputError, runs
+from pwim_keras.api.engines import opened
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.task import Task
-from pwim_keras.matching import pair_scores
 from pwim_keras.matching.pair_scores import Setup
+from pwim_keras.network.scorer import NetworkScorer
 from pwim_keras.progress import Quiet
-from pwim_keras.runs.scorer import Loaded
 from tests.tiny import TEST
 
 TEXTS = [*TEST.text_a[:11], "\u200b", "long " * 40]
@@ -30,7 +30,7 @@ def scores(setup, texts=TEXTS):
 
 
 def test_scores_in_blocks_are_the_matchers(matcher, monkeypatch):
-    monkeypatch.setattr(pair_scores, "_PAIRS_AT_ONCE", 20)
+    monkeypatch.setattr(NetworkScorer, "pairs_at_once", 20)
     expected = matcher.predict(*([TEXTS[row] for row in side] for side in PAIRS)).score
     np.testing.assert_allclose(scores(Setup(matcher._loaded, Quiet())), expected, atol=1e-5)
 
@@ -38,7 +38,7 @@ def test_scores_in_blocks_are_the_matchers(matcher, monkeypatch):
 def test_an_interrupted_job_scores_only_the_rest_and_a_finished_one_nothing(
     scripted, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(pair_scores, "_PAIRS_AT_ONCE", 20)
+    monkeypatch.setattr(NetworkScorer, "pairs_at_once", 20)
     setup = replace(scripted(lambda a, b: len(a) / (len(a) + len(b))), store=tmp_path / "kept")
     with pytest.raises(KeyboardInterrupt):
         scores(replace(setup, progress=Impatient()))
@@ -69,7 +69,7 @@ def test_a_run_of_classes_is_refused(run_folder):
     run = runs.open_run(run_folder)
     run.record.task = Task("classes", ("a", "b", "c"))
     with pytest.raises(InputError, match="predicts classes"):
-        Setup(Loaded(run))
+        Setup(opened(run))
 
 
 def test_cut_pairs_are_reported_again_when_their_scores_come_from_the_file(matcher, tmp_path):

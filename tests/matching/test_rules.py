@@ -59,6 +59,50 @@ def test_every_decision_holds_in_clusters_and_in_links(by_start, seed):
             assert found[a] != found[b]
 
 
+VAT = [f"GB{700_000_000 + 1_234_567 * at}" for at in range(9)]
+
+
+@pytest.mark.parametrize(
+    ("one", "same", "other", "rest"),
+    [
+        ("GB412345987", ["gb 412 3459 87", "412-3459-87"], "GB412345988", VAT),
+        ("02134", ["2134", "2134.0"], "21340", [f"1000{at}" for at in range(9)]),
+        ("+44 20 7946 0958", ["(020) 7946-0958", "+44 (0)20 79460958"], "+44 30 7946 0958", []),
+        ("212-555-0142", ["(212) 555 0142"], "312-555-0142", []),
+        ("1984-03-27", ["27/03/1984", "27 Mar 1984"], "1984-03-28", []),
+        ("Ann.Lee@example.org", [" ann.lee@EXAMPLE.org"], "annlee@example.org", []),
+        ("1,200.50", ["1200.5"], "-1200.50", []),
+        ("2.5 mg", ["2.5 MG"], "25 mg", []),
+        ("A+", ["a+"], "A-", []),
+        ("10.1.11.200", [], "10.11.1.200", []),
+        ("A-1-23", ["a-1-23"], "A-12-3", []),
+    ],
+)
+def test_a_rule_sees_through_spelling_and_no_further(by_start, one, same, other, rest):
+    keys = [one, *same, other, *rest]
+    expected = [1] * (1 + len(same)) + list(range(2, 3 + len(rest)))
+    strangers = frame_of([letter * 4 for letter in "abcdefghijklmnop"[: len(keys)]], key=keys)
+    assert pwim_keras.dedupe(strangers, matcher=by_start, same="key").cluster.tolist() == expected
+    alike = frame_of([f"aaaa {at}" for at in range(len(keys))], key=keys)
+    assert pwim_keras.dedupe(alike, matcher=by_start, apart="key").cluster.tolist() == expected
+
+
+@pytest.mark.parametrize("none", ["PENDING", "000000000", "999-999-999", "unknown", "?", "to come"])
+def test_a_placeholder_is_no_value_to_a_rule_and_is_named(by_start, none, caplog):
+    caplog.set_level("INFO", "pwim_keras")
+    texts = [*(letter * 4 for letter in "abcdefghi"), "aaaa too", "yyyy", "zzzz"]
+    frame = frame_of(texts, vat=[*VAT, *[none] * 3])
+    found = pwim_keras.dedupe(frame, matcher=by_start, same="vat", apart="vat")
+    assert found.cluster.tolist() == [*range(1, 10), 1, 10, 11]
+    assert f"count as no value: {none!r}" in caplog.text
+
+
+def test_same_does_not_join_the_strangers_who_were_given_the_offices_number(by_start):
+    phones = [f"020 7946 {1000 + at}" for at in range(60)] + ["020 7000 4821"] * 20
+    frame = frame_of([f"{at:04} x" for at in range(80)], phone=phones)
+    assert pwim_keras.dedupe(frame, matcher=by_start, same="phone").cluster.is_unique
+
+
 def test_a_no_parts_its_two_rows_and_no_others(by_start):
     frame = frame_of([f"aaaa {n}" for n in range(10)])
     sizes = pwim_keras.dedupe(frame, matcher=by_start, labels=labels_of((2, 5, "no"))).cluster_size

@@ -11,7 +11,7 @@ from pwim_keras.config import preset_names
 from pwim_keras.data.task import Task
 from pwim_keras.network import paper
 from pwim_keras.network.gradients import lm_gradient_ratio
-from pwim_keras.network.graph import Scorer
+from pwim_keras.network.graph import NetworkGraph
 from pwim_keras.network.losses import LOSSES, cross_entropy, hinge, smoothed
 from pwim_keras.network.model import PWIM
 from pwim_keras.network.text.counting import build_vocabulary, count_texts
@@ -91,7 +91,7 @@ def test_paper_presets_have_the_papers_sizes():
 )
 def test_the_chunked_scorer_equals_the_training_model_on_each_pair_alone(settings):
     config = TINY.replace(**settings)
-    scorer = Scorer(with_random_weights(PWIM(config, vocabulary_for(config), Task())))
+    scorer = NetworkGraph(with_random_weights(PWIM(config, vocabulary_for(config), Task())))
     a = ["", "ha " * 24, "same words", *TEST.text_a * 3]
     b = ["", "ha " * 17, "same words", *TEST.text_b, *TEST.text_a[::-1], *TEST.text_b[::-1]]
     logits = scorer.score_pairs(tf.constant(a), tf.constant(b))["logits"].numpy()

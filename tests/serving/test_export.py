@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pwim_keras
 from pwim_keras import PwimError, runs
+from pwim_keras.api.engines import opened
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.decision import Decision
 from pwim_keras.network import graph as scorer
-from pwim_keras.runs.scorer import Loaded
 from pwim_keras.serving import export, signatures, verification
 from pwim_keras.serving.probes import _example
 from tests.serving.double import warm_up_requests
@@ -193,6 +193,6 @@ def test_an_export_made_beside_a_gpu_is_not_padded_for_it(run_folder, monkeypatc
     run.record.config = run.record.config.replace(max_tokens=5)
     monkeypatch.setattr(scorer, "length_multiple", lambda: 8)
     monkeypatch.setattr(signatures, "_signatures", lambda _: {})
-    signatures.build_archive(loaded := Loaded(run))
-    found = signatures._align(loaded.scorer, tf.constant(["a b c d e"]), tf.constant(["a b"]))
+    signatures.build_archive(loaded := opened(run))
+    found = loaded.graph.partners(tf.constant(["a b c d e"]), tf.constant(["a b"]))
     assert found["partner"].shape == (1, 5)

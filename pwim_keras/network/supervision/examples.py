@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from pwim_keras.blocking.nearest import TO_RANK, nearest
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.config import Config
 from pwim_keras.data.examples import Examples
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.errors import InputError
-from pwim_keras.matching import ranking
-from pwim_keras.matching.candidates import nearest
 from pwim_keras.network.supervision.holding_out import FOLDS, dealt, with_folds
 from pwim_keras.network.training.job import Data
 
@@ -35,7 +34,7 @@ def from_examples(
         if final and test is not None:
             held_out["test"] = _answerable(test, own)
         pairs = {
-            name: drawing.routed(each, _DEV_SHORTLIST if name == "dev" else ranking.SHORTLIST)
+            name: drawing.routed(each, _DEV_SHORTLIST if name == "dev" else TO_RANK)
             for name, each in held_out.items()
         }
         return Data(

@@ -6,18 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
+from pwim_keras.blocking.nearest import TO_LINK, Candidates, nearest
 from pwim_keras.blocking.pool import Pool
+from pwim_keras.blocking.siblings import siblings
 from pwim_keras.config import Config
 from pwim_keras.data.pairs import Pairs, joined
 from pwim_keras.data.sheets import Tables
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.known import Families, families_of_matches
-from pwim_keras.matching import linking
-from pwim_keras.matching.candidates import Candidates, nearest
 from pwim_keras.network.supervision.holding_out import FOLDS, dealt, with_folds
-from pwim_keras.network.supervision.look_alikes import siblings
 from pwim_keras.network.supervision.pairs import from_pairs
-from pwim_keras.network.training.job import Data, Rows
+from pwim_keras.network.training.job import Data
 from pwim_keras.wording import option
 
 _NEGATIVES, _MOST_ROWS, _MOST_TEXTS = 10, 10_000, 200_000
@@ -25,7 +24,7 @@ _NEGATIVES, _MOST_ROWS, _MOST_TEXTS = 10, 10_000, 200_000
 _FEW_TO_SPLIT, FEW_MATCHES = 1_000, 300
 _NEAR_COPY = 0.85
 # The sure matches of the model of fields, as places in the pools.
-Guess = Callable[[Rows], np.ndarray]
+Guess = Callable[[Tables], np.ndarray]
 
 
 class Miner:
@@ -33,7 +32,7 @@ class Miner:
 
     def __init__(self, tables: Tables, config: Config, guess: Guess) -> None:
         self._config, self._is_single = config, tables.is_single
-        self._guess = lambda: guess(Rows.of(tables))
+        self._guess = lambda: guess(tables)
         self.left = Pool(tables.left.texts)
         self.right = self.left if tables.is_single else Pool(tables.right.texts)
         name = " and ".join(dict.fromkeys([tables.left.table.name, tables.right.table.name]))
@@ -58,7 +57,7 @@ class Miner:
         data = from_pairs(self._config, train, dev, test, extended)
         if not data.folds:
             found = self._places(data.dev)[:, data.dev.labels > 0]
-            pairs, labels = self._labelled(np.unique(found[0]), matches, linking.SHORTLIST)
+            pairs, labels = self._labelled(np.unique(found[0]), matches, TO_LINK)
             # The network knows its training pairs by heart.
             fresh = ~np.isin(
                 self._keys(pairs), self._keys(self._places(data.labelled or data.train))
@@ -96,7 +95,7 @@ class Miner:
         parts = dealt(np.zeros(families.max() + 1), count, self._config.seed)[families]
 
         def data(own: np.ndarray, held_out: np.ndarray) -> Data:
-            dev = self._labelled(anchors[held_out], matches, linking.SHORTLIST)
+            dev = self._labelled(anchors[held_out], matches, TO_LINK)
             pairs, labels = self._labelled(anchors[own], matches, _NEGATIVES, every_match=True)
             apart = ~np.isin(self._keys(pairs), self._keys(dev[0]))
             train = self._pairs(pairs[:, apart], labels[apart])
@@ -119,7 +118,7 @@ class Miner:
             )
         held_out = dealt(np.zeros(families.max() + 1), 5, self._config.seed)[families] == 0
         train = self._pairs(*self._labelled(anchors[~held_out], self._guesses, _NEGATIVES, True))
-        guessed = self._pairs(*self._labelled(anchors[held_out], self._guesses, linking.SHORTLIST))
+        guessed = self._pairs(*self._labelled(anchors[held_out], self._guesses, TO_LINK))
         note = (
             f"With no labels, the network learns from {self._guesses.shape[1]:,} pairs that the "
             "model of fields is sure of. Without the network's settings, you get that model itself."

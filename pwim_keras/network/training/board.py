@@ -11,7 +11,7 @@ from pwim_keras.data.records import shown
 from pwim_keras.evaluation.mistakes import label_name, worst_rows
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.network.gradients import lm_gradient_ratio
-from pwim_keras.network.graph import Scorer
+from pwim_keras.network.graph import NetworkGraph
 from pwim_keras.network.training.job import Job
 from pwim_keras.reporting.heat_map import heat_map
 from pwim_keras.reporting.report import literal
@@ -24,12 +24,12 @@ _PROFILE_FROM, _PROFILE_TO = 3, 8
 
 
 class Board:
-    """`scorer` has the weights of the epoch that has just ended."""
+    """`scoring` has the weights of the epoch that has just ended."""
 
-    def __init__(self, job: Job, scorer: Scorer, steps_per_epoch: int) -> None:
-        self._job, self._scorer, self._per_epoch = job, scorer, steps_per_epoch
+    def __init__(self, job: Job, scoring: NetworkGraph, steps_per_epoch: int) -> None:
+        self._job, self._scoring, self._per_epoch = job, scoring, steps_per_epoch
         self._folder = job.out / runs.TENSORBOARD
-        self._words = scorer.model.vocabulary.readable[:_PROJECTED_WORDS]
+        self._words = scoring.model.vocabulary.readable[:_PROJECTED_WORDS]
         self._writer = tf.summary.create_file_writer(str(self._folder), flush_millis=10_000)
         self._recent: list[dict[str, float]] = []
         self._steps_seen, self._profiling = 0, False
@@ -65,15 +65,15 @@ class Board:
             for name, value in figures.items():
                 if isinstance(value, float):
                     tf.summary.scalar(f"dev/{name}", value)
-            if (ratio := lm_gradient_ratio(self._scorer.model, self._job.data.train)) is not None:
+            if (ratio := lm_gradient_ratio(self._scoring.model, self._job.data.train)) is not None:
                 tf.summary.scalar("train/lm_gradient_ratio", ratio)
             if dev.task.yes_no:
                 curve = pr_curve.pb("dev", dev.labels > 0, predictions.score)
                 tf.summary.experimental.write_raw_pb(curve.SerializeToString())
             tf.summary.text("dev/worst_errors", self._worst_errors(predictions))
-            self._draw_alignments(self._scorer, predictions)
+            self._draw_alignments(self._scoring, predictions)
         if is_best and self._words:
-            self._project(self._scorer)
+            self._project(self._scoring)
         self._writer.flush()
 
     def close(self) -> None:
@@ -99,22 +99,22 @@ class Board:
             items.append(f"1. **{heading}**  \n   a: {a}  \n   b: {b}")
         return "\n".join(items)
 
-    def _draw_alignments(self, scorer: Scorer, predictions: Predictions) -> None:
+    def _draw_alignments(self, scoring: NetworkGraph, predictions: Predictions) -> None:
         dev = self._job.data.dev
         # The same pairs every time, spread from the highest label to the lowest.
         by_label = np.argsort(-dev.labels, kind="stable")
         rows = by_label[(np.linspace(0, 1, _PICTURES) ** 3 * (len(dev) - 1)).astype(int)]
         drawn = dev.take(rows)
-        for number, alignment in enumerate(scorer.align(drawn.text_a, drawn.text_b)):
+        for number, alignment in enumerate(scoring.align(drawn.text_a, drawn.text_b)):
             row = rows[number]
             title = f"label {label_name(dev, row)}, score {predictions.score[row]:.2f}"
             picture = tf.io.decode_png(heat_map(alignment, title))
             tf.summary.image(f"alignment/dev_pair_{number + 1}", picture[None])
 
-    def _project(self, scorer: Scorer) -> None:
+    def _project(self, scoring: NetworkGraph) -> None:
         """Keras's `embeddings_freq` would leave the projector empty, so this writes its files."""
-        table = scorer.preprocessor.describe(tf.constant(self._words))
-        vectors = scorer.word_vectors(table).numpy()
+        table = scoring.preprocessor.describe(tf.constant(self._words))
+        vectors = scoring.word_vectors(table).numpy()
         with atomic.replacing(self._folder / "word_vectors.tsv") as partial:
             np.savetxt(partial, vectors, "%.4g", "\t")
         atomic.write_text(self._folder / "words.tsv", "\n".join(self._words) + "\n")

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 
 from pwim_keras import runs
+from pwim_keras.blocking.siblings import threshold_within
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.evaluation.baselines import LexicalBaseline, constant_predictions
 from pwim_keras.evaluation.classifier import tf_idf_categories
 from pwim_keras.evaluation.decision import abstaining_threshold, choose_threshold
 from pwim_keras.evaluation.metrics import category_figures, measure
 from pwim_keras.evaluation.predictions import Predictions
-from pwim_keras.network.graph import Scorer
-from pwim_keras.network.supervision.look_alikes import threshold_among_look_alikes, threshold_within
+from pwim_keras.network.graph import NetworkGraph
+from pwim_keras.network.supervision.look_alikes import threshold_among_look_alikes
 from pwim_keras.network.training import folds
 from pwim_keras.network.training.job import Data, Job
 from pwim_keras.progress import Progress
@@ -24,11 +25,11 @@ from pwim_keras.wording import cut_note, option
 _LOST_BY_ABSTAINING = 0.03
 
 
-def finish(job: Job, run: runs.Run, scorer: Scorer, progress: Progress) -> None:
+def finish(job: Job, run: runs.Run, scoring: NetworkGraph, progress: Progress) -> None:
     data, record, precision = job.data, run.record, job.config.precision
 
     def predict(pairs: Pairs) -> Predictions:
-        return run.decision.apply(pairs.task, *scorer.logits(pairs.text_a, pairs.text_b))
+        return run.decision.apply(pairs.task, *scoring.logits(pairs.text_a, pairs.text_b))
 
     if data.folds:
         held_out = folds.held_out_logits(job, record.best_epoch or 0)
@@ -66,7 +67,7 @@ def finish(job: Job, run: runs.Run, scorer: Scorer, progress: Progress) -> None:
             data.labelled or data.train, data.dev, predict, run.decision.threshold
         )
     if data.siblings is not None:
-        scores = run.decision.apply(record.task, *scorer.logits(*data.siblings)).score
+        scores = run.decision.apply(record.task, *scoring.logits(*data.siblings)).score
         least = record.thresholds.get("candidates", run.decision.threshold)
         record.thresholds["within"] = threshold_within(scores, least)
     if data.examples:
@@ -75,7 +76,7 @@ def finish(job: Job, run: runs.Run, scorer: Scorer, progress: Progress) -> None:
         record.thresholds["abstain"] = abstaining_threshold(data.dev, on_dev["model"].score, lost)
     record.finished = True
     record.threshold = run.decision.threshold if record.task.yes_no else None
-    write_report(run, data.dev, on_dev, lambda a, b: explain(scorer, run.decision, a, b))
+    write_report(run, data.dev, on_dev, lambda a, b: explain(scoring, run.decision, a, b))
     runs.write_record(job.out, record)
     (job.out / runs.CHECKPOINT).unlink(missing_ok=True)
     shutil.rmtree(job.out / runs.FOLDS, ignore_errors=True)

@@ -4,21 +4,16 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from pwim_keras import runs
-from pwim_keras.blocking.pool import Pool
 from pwim_keras.config import Config
 from pwim_keras.data.anchors import anchored
 from pwim_keras.data.examples import Examples
-from pwim_keras.data.fingerprints import of_pairs, of_texts
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.records import Field
-from pwim_keras.data.sheets import Tables
-from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.metrics import OBJECTIVES
+from pwim_keras.runs.claims import Options
 
 
 @dataclass(frozen=True)
@@ -53,61 +48,6 @@ class Data:
     best_only: bool = False
     guessed: bool = False
     left_out: int = 0
-
-
-@dataclass(frozen=True)
-class Rows:
-    """What the model of fields is fitted to: one pool as both sides, or two.
-
-    Attributes:
-        is_mined: Only the matches among `labels` were given. The others are their look-alikes.
-    """
-
-    fields: tuple[Field, ...]
-    left: Pool
-    right: Pool
-    labels: Pairs | None = None
-    is_mined: bool = False
-    test: Pairs | None = None
-
-    @classmethod
-    def of(cls, tables: Tables) -> "Rows":
-        left = Pool(tables.left.texts)
-        return cls(tables.fields, left, left if tables.is_single else Pool(tables.right.texts))
-
-    @property
-    def texts(self) -> list[str]:
-        return self.left.texts + ([] if self.right is self.left else self.right.texts)
-
-    @cached_property
-    def fingerprints(self) -> dict[str, str]:
-        labels = {} if self.labels is None else {"training pairs": of_pairs(self.labels)}
-        return {"rows": of_texts(self.texts), **labels}
-
-
-@dataclass(frozen=True)
-class Options:
-    """How a run is carried out.
-
-    Attributes:
-        devices: Names such as "gpu:1". By default every visible GPU, else the CPU.
-        until_epoch: Pause after this epoch, leaving a run that can be resumed.
-        grow_batch: Nobody chose the batch size, so a new run takes it for each device.
-        grow_rate: Nobody chose the learning rate either, so it grows with that batch.
-        is_fold: Keep each epoch's dev logits, and end without a report.
-    """
-
-    resume: bool = False
-    overwrite: bool = False
-    devices: tuple[str, ...] = ()
-    memory_growth: bool = False
-    tensorboard: bool = True
-    profile: bool = False
-    checkpoint_seconds: float = 60.0
-    until_epoch: int | None = None
-    grow_batch: bool = False
-    grow_rate: bool = False
-    is_fold: bool = False
 
 
 @dataclass(frozen=True)
@@ -149,29 +89,6 @@ class Job:
             best_only=data.best_only,
             guessed=data.guessed,
             left_out=data.left_out,
-        )
-
-
-@dataclass(frozen=True)
-class FieldJob:
-    """A run of the model of fields. Without `out`, it exists in memory alone."""
-
-    data: Rows
-    out: Path | None = None
-    config: Config = field(default_factory=Config.load)
-    options: Options = field(default_factory=Options)
-
-    @property
-    def fingerprints(self) -> dict[str, str]:
-        return self.data.fingerprints
-
-    def new_record(self) -> runs.Record:
-        return runs.Record(
-            config=self.config,
-            task=Task(),
-            data=self.fingerprints,
-            objective=OBJECTIVES["binary"],
-            guessed=self.data.labels is None,
         )
 
 

@@ -15,7 +15,7 @@ from pwim_keras.errors import TrainingFailed
 from pwim_keras.evaluation.decision import fit_decision
 from pwim_keras.evaluation.metrics import headlines, measure, title
 from pwim_keras.execution.interruption import Interrupted
-from pwim_keras.network.graph import Scorer
+from pwim_keras.network.graph import NetworkGraph
 from pwim_keras.network.start import set_first_weights
 from pwim_keras.network.survey import Survey
 from pwim_keras.network.training import folds
@@ -52,7 +52,7 @@ class Loop:
         self._steps = job.epochs * self.batches.per_epoch
         self.learner = Learner(config, survey.vocabulary, task, cluster.strategy, self._steps)
         # Dev pairs go through the very code that will score and serve, on one device.
-        self.scorer = Scorer.new(config, survey.vocabulary, task)
+        self.scoring = NetworkGraph.new(config, survey.vocabulary, task)
         self._board: Board | None = None
         self._saved_at = time.monotonic()
 
@@ -78,7 +78,7 @@ class Loop:
         job = self.job
         callbacks = Callbacks(listeners, self.learner.model, job, self.batches.per_epoch)
         if self.cluster.is_chief and job.options.tensorboard:
-            self._board = Board(job, self.scorer, self.batches.per_epoch)
+            self._board = Board(job, self.scoring, self.batches.per_epoch)
         try:
             callbacks.begin()
             is_over = self._run(stop, callbacks)
@@ -94,7 +94,7 @@ class Loop:
         runs.write_record(self.job.out, self.record)
 
     def _start(self) -> None:
-        job, model = self.job, self.scorer.model
+        job, model = self.job, self.scoring.model
         # A base that was trained without a language model has no weights for one.
         set_arrays(model, get_arrays(self.learner.model) | (job.base.weights if job.base else {}))
         if job.base is None:
@@ -111,7 +111,7 @@ class Loop:
         if not job.epochs:
             return True
         stream = self.batches.distribute(
-            cluster.strategy, self.scorer.model, place.step, job.epochs, self.survey.cut > 0
+            cluster.strategy, self.scoring.model, place.step, job.epochs, self.survey.cut > 0
         )
         while True:
             cut_short = cluster.anyone(callbacks.stop_training)
@@ -216,12 +216,12 @@ class Loop:
 
     def _synchronised(self) -> dict[str, np.ndarray]:
         weights = get_arrays(self.learner.model)
-        set_arrays(self.scorer.model, weights)
+        set_arrays(self.scoring.model, weights)
         return weights
 
     def _logits(self, pairs: Pairs, stop: threading.Event | None = None) -> np.ndarray | None:
         blocks = []
-        for block in self.scorer.blocks(pairs.text_a, pairs.text_b):
+        for block in self.scoring.blocks(pairs.text_a, pairs.text_b):
             if stop is not None and stop.is_set():
                 return None
             blocks.append(block["logits"])

@@ -9,39 +9,35 @@ import keras
 import tensorflow as tf
 
 from pwim_keras import runs
-from pwim_keras.api.matcher import Matcher
 from pwim_keras.config import Config
 from pwim_keras.data.fingerprints import pair_hashes
 from pwim_keras.errors import InputError, PwimError, TrainingFailed
 from pwim_keras.execution.interruption import stop_requests
-from pwim_keras.fields.fitting import fit
+from pwim_keras.network.scorer import NetworkScorer
 from pwim_keras.network.survey import survey_text
 from pwim_keras.network.training import folds
 from pwim_keras.network.training.cluster import Cluster
 from pwim_keras.network.training.finish import cut_message, finish
-from pwim_keras.network.training.job import FieldJob, Job, is_chief
+from pwim_keras.network.training.job import Job, is_chief
 from pwim_keras.network.training.loop import Loop
 from pwim_keras.network.weights import named_weights, set_arrays
 from pwim_keras.progress import Progress
-from pwim_keras.runs import claims as folder
-from pwim_keras.runs.scorer import Loaded
+from pwim_keras.runs import claims
 from pwim_keras.wording import option
 
 
 def run_job(
-    job: Job | FieldJob, progress: Progress, callbacks: Sequence[keras.callbacks.Callback] = ()
-) -> Matcher | None:
+    job: Job, progress: Progress, callbacks: Sequence[keras.callbacks.Callback] = ()
+) -> NetworkScorer | None:
     """Train, and return the best model. Folds, and workers other than the chief, get None."""
-    if isinstance(job, FieldJob):
-        return Matcher(fit(job, progress)) if is_chief() else None
     with ExitStack() as stack:
         stack.enter_context(_explained_failures(job))
-        record = stack.enter_context(folder.claimed(job)) if is_chief() else job.new_record()
+        record = stack.enter_context(claims.claimed(job)) if is_chief() else job.new_record()
         cluster = Cluster(job.options.devices, job.options.memory_growth)
         has_result = cluster.is_chief and not job.options.is_fold
         if cluster.anyone(record.finished):
             progress.note(f"{job.out} has already finished training.")
-            return Matcher.load(job.out) if has_result else None
+            return NetworkScorer(runs.open_run(job.out)) if has_result else None
 
         job = _agreed(job, cluster, progress)
         record.config, record.failure = job.config, None
@@ -53,11 +49,11 @@ def run_job(
             loop.update_record()
         if not has_result:
             return None
-        run, scorer = runs.open_run(job.out), loop.scorer
-        set_arrays(scorer.model, run.weights)  # it is traced already
+        run, scoring = runs.open_run(job.out), loop.scoring
+        set_arrays(scoring.model, run.weights)  # it is traced already
         if is_over:
-            finish(job, run, scorer, progress)
-        return Matcher(Loaded(run, scorer))
+            finish(job, run, scoring, progress)
+        return NetworkScorer(run, scoring)
 
 
 def _agreed(job: Job, cluster: Cluster, progress: Progress) -> Job:
@@ -88,7 +84,7 @@ def _prepare(job: Job, cluster: Cluster, record: runs.Record, progress: Progress
     loop = Loop(job, survey, cluster, record, progress)
     if cluster.is_chief:
         if not job.options.resume:
-            folder.clear(job.out)
+            claims.clear(job.out)
         runs.write_start(job.out, record, survey.vocabulary)
         runs.write_arrays(job.out / runs.SEEN, {"pairs": pair_hashes(data.train)})
     for number, fold in enumerate(folds.fold_jobs(job), start=1):

@@ -62,13 +62,16 @@ class Server:
 
     def _start(self, site: Site, index: str | Path | None, started: ExitStack) -> None:
         # These import TensorFlow, which wrong input should not wait for.
+        from pwim_keras.api.engines import grams_from
         from pwim_keras.matching.lookup import Lookup
         from pwim_keras.serving.local.grpc_api import Servicer, grpc_server
         from pwim_keras.serving.local.rest_api import RestServer
         from pwim_keras.serving.local.service import Service
         from pwim_keras.serving.local.versions import Versions, available
 
-        lookup = None if index is None else started.enter_context(closing(Lookup(index)))
+        lookup = (
+            None if index is None else started.enter_context(closing(Lookup(index, grams_from)))
+        )
         versions = Versions(site.folder)
         versions.refresh()
         if not available(versions.current):

@@ -42,9 +42,7 @@ def test_a_hashtag_is_split_from_2_letters_to_24(word):
 
 @pytest.mark.slow
 def test_reading_leaves_no_error_in_a_servers_log():
-    script = (
-        "from tests.network.text.test_hashtags import read; print(read(['#thewall #мирмир 雨'])[0])"
-    )
+    script = f"from {__name__} import read; print(read(['#thewall #мирмир 雨'])[0])"
     loud = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "0"}
     done = subprocess.run([sys.executable, "-c", script], env=loud, capture_output=True, text=True)
     assert "the wall мир мир" in done.stdout

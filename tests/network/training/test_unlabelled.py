@@ -4,8 +4,8 @@ from pwim_keras import InputError, runs
 from pwim_keras.api.plan import Request, plan
 from pwim_keras.api.sources import Sources
 from pwim_keras.network.survey import survey_text
-from pwim_keras.network.training.job import Options
 from pwim_keras.progress import Quiet
+from pwim_keras.runs.claims import Options
 from tests.tiny import BARE, DEV, TRAIN
 
 

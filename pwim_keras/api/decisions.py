@@ -1,0 +1,94 @@
+"""The user's own decisions about rows, read from labels and columns into `Rules`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pwim_keras.data.matches import Listed
+from pwim_keras.data.sheets import Tables
+from pwim_keras.errors import InputError
+from pwim_keras.fields.identifiers import spelt_one_way
+from pwim_keras.matching.rules import Rules, no_pairs
+from pwim_keras.progress import Progress
+from pwim_keras.wording import listed, option, places, quoted
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decisions:
+    """`labels` is a table of id pairs, and the others name columns."""
+
+    labels: Any = None
+    same: Sequence[str] = ()
+    apart: Sequence[str] = ()
+    unique_in: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("same", "apart", "unique_in"):
+            if isinstance(given := getattr(self, name), str):
+                object.__setattr__(self, name, [given])
+
+    def __bool__(self) -> bool:
+        return self.labels is not None or bool(self.same or self.apart or self.unique_in)
+
+
+def column_rules(tables: Tables, decisions: Decisions, progress: Progress) -> Rules:
+    def numbered(name: str, role: str) -> np.ndarray:
+        sheets, known = dict.fromkeys([tables.left, tables.right]), {"": -1}
+        cells = [cell for own in sheets for cell in own.column(own.chooser.find(name, role))]
+        texts = [text for own in sheets for text in own.texts]
+        spelling = spelt_one_way(cells, texts if role == "same" else None)
+        if none := sorted(cell for cell, own in spelling.items() if cell.strip() and not own):
+            shown = listed(map(quoted, none), 5)
+            progress.note(f"For {option(role, name)}, these count as no value: {shown}.")
+        return np.array([known.setdefault(spelling[cell], len(known) - 1) for cell in cells], int)
+
+    together = [no_pairs()]
+    for name in decisions.same:
+        values = numbered(name, "same")
+        order = np.argsort(values, kind="stable")[np.sum(values < 0) :]
+        pairs = np.stack([order[:-1], order[1:]])
+        together.append(pairs[:, np.equal(*values[pairs])])
+    return Rules(
+        together=np.concatenate(together, axis=1),
+        apart=tuple(numbered(name, "apart") for name in decisions.apart),
+        unique=tuple(numbered(name, "unique_in") for name in decisions.unique_in),
+    )
+
+
+def with_labels(of_columns: Rules, tables: Tables, labels: Listed | None) -> Rules:
+    """Raises `InputError` if they contradict each other."""
+    rules, offset = of_columns, np.array([[0], [0 if tables.is_single else len(tables.left)]])
+    if labels is not None:
+        together = np.c_[labels.matches + offset, rules.together]
+        never = labels.labelled[:, ~labels.is_match] + offset
+        rules = replace(rules, together=together, never=never)
+    families = rules.families(len(tables.right) + int(offset[1, 0]))
+    if (broken := rules.broken(families)).size:
+        has_same = bool(of_columns.together.size)
+        raise _contradiction(tables, labels, offset, families, broken[:, 0], has_same)
+    return rules
+
+
+def _contradiction(
+    tables: Tables,
+    labels: Listed | None,
+    offset: np.ndarray,
+    families: np.ndarray,
+    pair: np.ndarray,
+    has_same: bool,
+) -> InputError:
+    joining, parting = [option("same")] * has_same, f"{option('apart')} or {option('unique_in')}"
+    if labels is not None:
+        rows = labels.labelled + offset
+        yes = labels.lines[labels.is_match & (families[rows[0]] == families[pair[0]])]
+        no = labels.lines[~labels.is_match & (rows == pair[:, None]).all(axis=0)]
+        joining += [f"yes on {places(labels.unit, yes.tolist())} of {labels.name}"] * bool(len(yes))
+        parting = f"no on {labels.unit} {no[0]} of {labels.name}" if len(no) else parting
+    ids = [*tables.left.ids, *([] if tables.is_single else tables.right.ids)]
+    a, b = (quoted(str(ids[row])) for row in pair)
+    return InputError(
+        f"the rows {a} and {b} are joined by {' and '.join(joining) or 'being one row'}, and "
+        f"parted by {parting}. Correct one of these."
+    )

@@ -1,0 +1,35 @@
+"""What a cell says, whatever reads it: nothing at all, or a date."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from dateutil import parser
+
+from pwim_keras.data.pairs import folded
+
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/. ](\d\d?)[-/. ](\d\d|\d{4})\b")
+SAYS_NONE = re.compile(
+    r"unknown|unk|none|missing|tbd|tba|nil|undefined|unspecified|empty|blank|x{3,}|\\n"
+    r"|not (known|given|available|applicable|provided|specified)|n\.a\.?|0+([.,]0+)?"
+)
+
+
+def day_lead(values: Sequence[str]) -> int:
+    """How many more of these dates must have the day first than the month."""
+    days = [match.groups() for match in map(_DAY_AND_MONTH.match, values) if match]
+    return sum((int(first) > 12) - (int(second) > 12) for first, second, _ in days)
+
+
+def says_none(value: str) -> bool:
+    """Whether it is a word for nothing. A zero may be meant."""
+    return bool(SAYS_NONE.fullmatch(folded(value))) and not value.strip().startswith("0")
+
+
+def moment(cell: str, day_lead: int) -> datetime:
+    """Raises ValueError or OverflowError if it is no date, or could be two."""
+    is_iso = re.match(r"\s*\d{4}", cell)
+    readings = {parser.parse(cell, dayfirst=first and not is_iso) for first in (True, False)}
+    if len(readings) > 1 and not day_lead:
+        raise ValueError("the day or the month may come first")
+    return parser.parse(cell, dayfirst=day_lead > 0 and not is_iso)
