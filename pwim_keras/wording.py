@@ -6,6 +6,9 @@ from contextlib import contextmanager
 
 from pwim_keras.errors import PwimError
 
+# A password may hold any character, and a path has lost one of its two slashes.
+_PASSWORD = r"(\w://?[^\s:/]*:)(?:(?!\d+/).*|\S*)(?=@)|([?&]password=)[^&#\n]*"
+
 
 def quoted(text: str, limit: int = 40) -> str:
     """In quotes, shortened, and with control characters spelled out."""
@@ -33,7 +36,7 @@ def places(unit: str, numbers: Sequence[int]) -> str:
 
 
 def without_passwords(text: str) -> str:
-    return re.sub(r"(://[^\s:/]*:)\S*(?=@)|([?&]password=)[^\s&#]*", r"\1\2***", text)
+    return re.sub(_PASSWORD, r"\1\2***", text)
 
 
 def lacking_extra(what: str, extra: str) -> PwimError:

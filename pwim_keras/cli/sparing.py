@@ -16,6 +16,14 @@ def spare_inputs(command: argparse.ArgumentParser, args: argparse.Namespace) -> 
     """Refuse an output that would replace an input, or a file in a folder that is an input."""
     from pwim_keras.tables.database import Place, is_database
 
+    def path_of(name: object) -> Path:
+        """A table lies within its database, and `main.people` is `people`."""
+        if not is_database(name):
+            return Path(str(name)).resolve()
+        own = Place(str(name))
+        table = own.table if own.schema in (None, "main", "public") else f"{own.schema}.{own.table}"
+        return Path(str(own.url.database)).resolve() / table.lower()
+
     inputs = [
         "/dev/stdin" if name == "-" else name
         for action in command._actions
@@ -28,14 +36,14 @@ def spare_inputs(command: argparse.ArgumentParser, args: argparse.Namespace) -> 
         outputs["--labels"] = args.labels
     outputs = {flag: name for flag, name in outputs.items() if name not in (None, "-")}
     for one, other in permutations(outputs.values(), 2):
-        if Path(str(one)).resolve().is_relative_to(Path(str(other)).resolve()):
+        if path_of(one).is_relative_to(path_of(other)):
             raise InputError(f"{one} would be written twice. Give each output a place of its own.")
     tables = [Place(name) for name in inputs if is_database(name)]
     files = [*inputs, *(table.file for table in tables if table.file)]
     for flag, name in outputs.items():
         if is_database(name):
-            if (own := Place(str(name)).name).lower() in [table.name.lower() for table in tables]:
-                raise InputError(f"{own} is being read. Give {flag} another table.")
+            if any(map((own := Place(str(name))).holds_rows_of, tables)):
+                raise InputError(f"{own.name} is being read. Give {flag} another table.")
             continue
         out = Path(str(name))
         places = [out, *out.resolve().parents] if out.is_file() else [out] * out.is_dir()

@@ -153,7 +153,7 @@ def _array(cells: Sequence[Any], known: Any) -> Any:
     # Arrow would quietly turn true into 1.0 among floats, and cannot store {}.
     kinds = set(map(type, values)) - {type(None)}
     if (len(kinds) < 2 or kinds == {int, float}) and not kinds & {dict, list}:
-        with suppress(pa.ArrowException, OverflowError, UnicodeError):
+        with suppress(pa.ArrowException, OverflowError, UnicodeError, TypeError):
             return pa.array(values)
     return _texts(values)
 
@@ -169,6 +169,10 @@ def _common_type(types: set[Any]) -> Any:
     types = types - {pa.null()}
     if types == {pa.int64(), pa.float64()}:
         return pa.float64()
+    if types and all(map(pa.types.is_decimal, types)):  # each batch has its own precision
+        scale = max(kind.scale for kind in types)
+        if scale + max(kind.precision - kind.scale for kind in types) <= 38:
+            return pa.decimal128(38, scale)
     return types.pop() if len(types) == 1 else pa.string()
 
 

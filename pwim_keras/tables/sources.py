@@ -18,6 +18,7 @@ from pwim_keras.tables.options import FileOptions
 from pwim_keras.tables.streams import first_bytes, open_bytes
 from pwim_keras.tables.table import Table
 from pwim_keras.tables.workbook import read_workbook
+from pwim_keras.wording import without_passwords
 
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old (xls) or password-protected workbook. Save it as plain xlsx",
@@ -46,7 +47,7 @@ def open_table(
         yield read_database(str(source))
         return
     path = None if str(source) == "-" else Path(source)
-    name = "standard input" if path is None else os.fspath(source)
+    name = "standard input" if path is None else without_passwords(os.fspath(source))
     with open_bytes(path, name) as file:
         table = _read(file, name, options, hints or Hints(), single)
         table.paths = (path,) if path else ()
