@@ -20,13 +20,15 @@ from pwim_keras.cli.read_flags import (
 )
 from pwim_keras.cli.terminal import say, show, show_table
 from pwim_keras.data import checks
+from pwim_keras.data.fields import names_pairs
 from pwim_keras.data.matches import read_matches
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_labelled
 from pwim_keras.data.records import BETWEEN_FIELDS, shown
 from pwim_keras.data.sheets import Tables, read_sheets
-from pwim_keras.data.vocabulary import LABEL_NAMES, VERDICT_NAMES, PairHints
+from pwim_keras.data.vocabulary import LABEL_NAMES, VERDICT_NAMES
+from pwim_keras.data.wide import twins
 from pwim_keras.errors import InputError
 from pwim_keras.lexical.lengths import token_counts
 from pwim_keras.lexical.token_rules import DEFAULT_MAX_TOKENS
@@ -93,7 +95,8 @@ def run(args: argparse.Namespace) -> None:
             raise
         return
     # In a wide table of records, a town or a price can pass for a label.
-    if not (is_for_pairs or pairs.task.yes_no) and _shown_as_table(args, options, 4):
+    least = 1 if len(pairs.task.classes) > 5 else 4
+    if not (is_for_pairs or pairs.task.yes_no) and _shown_as_table(args, options, least):
         return
     if args.rows:
         _print_rows(told(pairs))
@@ -113,22 +116,27 @@ def _matching_pairs(file: str, options: ReadOptions, tables: Tables) -> Pairs:
     listed = read_matches(file, options, tables)
     (left, right), notes = listed.matches, listed.notes
     if not len(left):
-        raise InputError(f"no row of {file} is labelled as a match. Give it as FILE instead.")
+        raise InputError(
+            f"no row of {listed.name} is labelled as a match. Give it as FILE instead."
+        )
     a, b = [tables.left.texts[row] for row in left], [tables.right.texts[row] for row in right]
     own = tuple(map(str.strip, notes[1:]))
-    return Pairs(a, b, np.ones(len(a)), source=file, notes=own, fields=tables.fields)
+    return Pairs(a, b, np.ones(len(a)), source=listed.name, notes=own, fields=tables.fields)
 
 
 def _plain_table(file: str, options: ReadOptions) -> Tables | None:
-    """The file as records, if it has a header and no name in that speaks of pairs or labels."""
+    """The file as records, if it has a header and nothing in it speaks of pairs and labels."""
     with suppress(InputError):
-        tables = (
-            read_sheets(file, None, options) if Path(file).is_file() or is_database(file) else None
-        )
-        if tables and tables.left.table.named:
-            names = tables.left.table.columns
-            is_labelled = any(plain(name) in LABEL_NAMES | VERDICT_NAMES for name in names)
-            if len(names) > 1 and not (is_labelled or PairHints().is_header(names)):
+        if Path(file).is_file() or is_database(file):
+            tables = read_sheets(file, None, options)
+            table, profile = tables.left.table, tables.left.chooser.profile
+            names = dict(enumerate(map(plain, table.columns)))
+            labels = [at for at, name in names.items() if name in LABEL_NAMES | VERDICT_NAMES]
+            texts = [at for at in names if at not in labels and profile(at).kind == "text"]
+            is_labelled = (len(texts) > 1 or twins(table.columns)) and any(
+                profile(at).kind != "text" or profile(at).distinct < 6 for at in labels
+            )
+            if table.named and not (is_labelled or names_pairs(table.columns)):
                 return tables
     return None
 

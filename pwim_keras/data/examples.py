@@ -10,7 +10,7 @@ import numpy as np
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.records import Field, is_blank
 from pwim_keras.data.sheets import Sheet, read_sheets
-from pwim_keras.data.vocabulary import CATEGORY_NAMES, CLUSTER_NAMES
+from pwim_keras.data.vocabulary import CATEGORY_NAMES, CLUSTER_NAMES, LABEL_NAMES
 from pwim_keras.errors import InputError
 from pwim_keras.tables.spelling import is_missing, plain, value_key
 from pwim_keras.wording import counted, option, places
@@ -60,7 +60,12 @@ class Examples:
 def read_examples(source: Any, options: ReadOptions) -> Examples:
     sheet = Sheet(source, options, options.id, [] if options.label is None else [options.label])
     table, column = sheet.table, _category_column(sheet, options)
-    tables = read_sheets(sheet, None, options, column_option="fields", barred=column + 1)
+    # Beside a category's name, a column named label is mostly its number.
+    is_free = options.fields or plain(table.columns[column]) in CLUSTER_NAMES
+    unread = [] if is_free else [name for name in table.columns if plain(name) in LABEL_NAMES]
+    tables = read_sheets(
+        sheet, None, options, column_option="fields", barred=column + 1, unread=unread
+    )
     cells, kept, left_out = sheet.column(column), list[int](), list[int]()
     for row, (text, cell) in enumerate(zip(sheet.texts, cells, strict=True)):
         unusable = (

@@ -1,5 +1,6 @@
 """Which columns of two tables, or of the two halves of a wide one, make a record."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -7,15 +8,17 @@ from pwim_keras.data import vocabulary
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairing import paired_by_values
 from pwim_keras.data.records import Field
+from pwim_keras.data.wide import twins
 from pwim_keras.errors import InputError
 from pwim_keras.tables.profile import Profile
 from pwim_keras.tables.spelling import plain, words_of
 from pwim_keras.wording import listed, option, quoted
 
 ID_NAMES = ("id", "uniqueid", "recordid", "recid", "rowid", "uid", "uuid", "guid", "key")
-# What is known about a row rather than what it says. A model that read it would cheat.
-_ANSWERS = vocabulary.LABEL_NAMES | {"cluster", "clustersize", "representative", "annotator"}
+# The columns that `dedupe` adds.
+_RESULTS = re.compile("(pwim)*((previous|highest)?cluster(size)?|representative|score|doubtful)")
 _KINDS = {"empty": "empty", "url": "links", "markup": "markup"}
+_CONSTANT = "the same in every row"
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Side:
         barred: Columns that have another job.
         split: Columns of objects, whose parts are columns too.
         identifiers: Columns that look like ids, and are evidence all the same.
+        of_pairs: The rows are pairs, so that a column named like a label is one.
     """
 
     where: str
@@ -36,6 +40,7 @@ class Side:
     barred: tuple[int, ...] = ()
     split: tuple[int, ...] = ()
     identifiers: tuple[str, ...] = ()
+    of_pairs: bool = False
 
     def find(self, name: str) -> int | None:
         if name in self.names:
@@ -69,8 +74,12 @@ class Side:
             return "an id or a label" if self.names[name] in self.barred else "an id"
         if self.names[name] in self.split:
             return "read by its parts"
-        if plain(name) in _ANSWERS:
+        if self.of_pairs and plain(name) in vocabulary.LABEL_NAMES | {"annotator"}:
             return "a label"
+        # A model that read an earlier answer would cheat.
+        is_result = _RESULTS.fullmatch(plain(name)) and self.has(["cluster_size"])
+        if is_result or plain(name) == "cluster":
+            return "a result"
         return _KINDS.get(cells.kind)
 
 
@@ -81,6 +90,12 @@ def looks_like_id(name: str) -> bool:
         or words[-1] in ID_NAMES[:1] + ID_NAMES[5:8]
         or words[0] == "unnamed"
     )
+
+
+def names_pairs(columns: list[str]) -> bool:
+    """Whether these are the columns of pairs of texts or of ids, and not of a table of records."""
+    has_two_ids = any(map(looks_like_id, twins(columns).values()))
+    return has_two_ids or vocabulary.PairHints().is_header(columns)
 
 
 def wanted_fields(options: ReadOptions) -> tuple[Field, ...]:
@@ -144,11 +159,12 @@ def choose_fields(
 
 def _shared(left: Side, right: Side) -> tuple[Field, ...]:
     by_plain = {plain(name): name for name in right.names}
-    fields = [
-        Field(name, by_plain[plain(name)])
+    shared = {
+        Field(name, by_plain[plain(name)]): _reason(name, left, right, False)
         for name in left.names
-        if plain(name) in by_plain and _reason(name, left, right, False) == "not chosen"
-    ]
+        if plain(name) in by_plain
+    }
+    fields = [each for each, reason in shared.items() if reason == "not chosen"]
     alone = [
         {
             name: cells.values
@@ -160,9 +176,20 @@ def _shared(left: Side, right: Side) -> tuple[Field, ...]:
         for side, other in ((left, right), (right, left))
     ]
     fields = sorted(fields + paired_by_values(*alone), key=lambda f: [*left.names].index(f.left))
+    if not (fields or any(alone) or {"links", "markup"} & {*shared.values()}):  # equal rows
+        fields = [each for each, reason in shared.items() if reason == _CONSTANT]
     kinds = {each: left.profile(left.names[each.left]) for each in fields}
     words = [each for each, cells in kinds.items() if cells.kind in ("text", "word")]
-    if not words:
+    if not fields and left is right:
+        flaws = listed(
+            f"{quoted(name)} ({_reason(name, left, left, False)})" for name in left.names
+        )
+        raise InputError(
+            f"{left.where} has no column to compare rows by: {flaws}. Name one with "
+            f"{option('fields')}."
+        )
+    # Numbers are enough, unless each table has texts that were not paired up.
+    if not (words := words or ([] if all(alone) else fields[:1])):
         raise InputError(
             f"found no column of text that {left.where} ({listed(map(quoted, left.names))}) and "
             f"{right.where} ({listed(map(quoted, right.names))}) share. Pair some up with "
@@ -190,4 +217,4 @@ def _reason(name: str, side: Side, other: Side, stated: bool) -> str:
     is_constant = all(
         each.distinct == 1 and each.fill == 1 and len(each.values) > 9 for each in cells
     )
-    return "the same in every row" if is_constant else "not chosen"
+    return _CONSTANT if is_constant else "not chosen"

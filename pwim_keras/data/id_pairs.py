@@ -1,6 +1,6 @@
 """A file of pairs of ids, looked up in their tables."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from pwim_keras.data.wide import twins
 from pwim_keras.errors import InputError
 from pwim_keras.lexical.similarity import jaccard
 from pwim_keras.tables.spelling import plain
-from pwim_keras.tables.table import Row, Table, cell_text
+from pwim_keras.tables.table import NumberedRow, Row, Table, Tally, cell_text
 from pwim_keras.wording import option, quoted
 
 
@@ -34,6 +34,19 @@ class IdPairs:
             with suppress(InputError):  # `rows` refuses it, and knows the line
                 keys.append(self._keys(0, row))
         _check_direction(table.name, keys, tables)
+
+    def is_pair(self, row: Row) -> bool:
+        """It is none with one id alone, as `link` writes a row that it found no match for."""
+        return sum(not cell_text(row[at]).strip() for at in self.columns) != 1
+
+    def pairs(self, rows: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
+        lone = Tally("Left out {count} with only one id: {places}.", "row")
+        for line, row in rows:
+            if self.is_pair(row):
+                yield line, row
+            else:
+                lone.add(line)
+        self._table.notes.extend(lone.notes(self._table.unit))
 
     def rows(self, line: int, row: Row) -> list[int]:
         found = []

@@ -30,6 +30,7 @@ def as_records(table: Table, options: ReadOptions, tables: Tables | None, hide: 
     if tables is not None:
         ids, left, right = IdPairs(table, sample, options, tables), tables.left, tables.right
         table.notes.append(f"Ids: {' and '.join(map(table.title, ids.columns))}.")
+        table.rows = ids.pairs(table.rows) if hide else table.rows
 
         def looked_up(line: int, row: Row) -> list[str]:
             a, b = ids.rows(line, row)
@@ -72,7 +73,15 @@ def _sides(
     left, right, is_explicit = halves(table.columns)
     taken, wanted = tuple(chooser.stated.values()), wanted_fields(options)
     sides = [
-        Side(f"the {name} half of {table.name}", half, chooser.profile, taken, split)
+        Side(
+            f"the {name} half of {table.name}",
+            half,
+            chooser.profile,
+            taken,
+            split,
+            (),
+            not is_explicit,
+        )
         for name, half in (("left", left), ("right", right))
     ]
     if wanted:

@@ -44,7 +44,8 @@ def read_matches(source: Any, options: ReadOptions, tables: Tables) -> Listed:
     """If the file has a column of labels after all, only its rows that say yes are matches."""
     with open_source(source, options) as table:
         sample = table.peek(SAMPLE_ROWS)
-        ids, rows = IdPairs(table, sample, options, tables), list(table.rows)
+        ids = IdPairs(table, sample, options, tables)
+        rows = list(ids.pairs(table.rows))
     if not rows:
         raise InputError(f"{table.name} has no pairs of ids. Add some below the header.")
     pairs = np.array([ids.rows(line, row) for line, row in rows]).T

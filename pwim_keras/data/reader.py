@@ -21,6 +21,7 @@ from pwim_keras.errors import InputError
 from pwim_keras.tables.nested import with_paths
 from pwim_keras.tables.spelling import is_missing, value_key
 from pwim_keras.tables.table import Table, cell_texts
+from pwim_keras.tables.totals import TOTAL
 from pwim_keras.wording import counted, option, places
 
 # Labelled pairs are held in memory whole.
@@ -252,7 +253,7 @@ def _why_no_pair(a: str, b: str) -> str | None:
         return None
     if not (a or b):
         return "textless"
-    return "total" if (a or b).casefold().rstrip(":") in ("total", "totals", "sum") else None
+    return "total" if TOTAL.fullmatch(a or b) else None
 
 
 def _gathers(groups: Sequence[str], questions: Sequence[str]) -> bool:

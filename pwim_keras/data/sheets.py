@@ -12,6 +12,7 @@ from pwim_keras.data.fields import (
     Side,
     choose_fields,
     looks_like_id,
+    names_pairs,
     unknown_fields,
     wanted_names,
 )
@@ -19,10 +20,12 @@ from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairing import is_identifier, is_qualified
 from pwim_keras.data.records import Field, record_of_cells
 from pwim_keras.data.sources import open_source
+from pwim_keras.data.wide import twins
 from pwim_keras.errors import InputError
 from pwim_keras.tables.nested import field_text, parts, with_paths
 from pwim_keras.tables.spelling import plain
 from pwim_keras.tables.table import Row, Table, cell_text
+from pwim_keras.tables.totals import without_totals
 from pwim_keras.wording import counted, option, quoted
 
 
@@ -59,7 +62,7 @@ class Sheet:
             source = {"text": source}
         options = replace(options, text_a=None, text_b=None, label=None, group=None)
         with open_source(source, options, single=True, column=next(iter(paths), None)) as table:
-            numbered = list(table.rows)
+            numbered = without_totals(table, list(table.rows))
         # A named index is a column that was set aside, so it comes back as one.
         name = getattr(self._index, "name", None)
         self.index_name = name if isinstance(name, str) and name not in table.columns else None
@@ -106,9 +109,8 @@ class Sheet:
         is_file = table.format in ("delimited", "lines") and table.named and self.lines
         where = f"{table.name}, above line {self.lines[0]}," if is_file else table.name
         inner = [names[path] for at in (*own, *barred) for path in self._parts.get(at, ())]
-        return Side(
-            where, names, self.chooser.profile, (*own, *barred, *inner), (*self._parts,), known
-        )
+        taken, of_pairs = (*own, *barred, *inner), names_pairs(table.columns)
+        return Side(where, names, self.chooser.profile, taken, (*self._parts,), known, of_pairs)
 
     def text_column(self, role: str | None, barred: Sequence[int]) -> int:
         """For a run on texts. Lists and objects count only where no plain column has text."""
@@ -202,7 +204,7 @@ def _identifiers(sheets: list[Sheet], options: ReadOptions) -> list[str]:
         return [plain(name) for name in names if plain(name) in wanted and is_qualified(name)]
     return [
         plain(name)
-        for name in names
+        for name in ([] if twins(names) else names)
         if is_qualified(name)
         and all(plain(name) in own for own in places)
         and is_identifier(

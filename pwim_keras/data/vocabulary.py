@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pwim_keras.tables.hints import Hints
+from pwim_keras.tables.hints import USUAL_NAMES, Hints
 from pwim_keras.tables.spelling import as_number, plain
 
 _TEXT_STEMS = {"sentence", "sent", "s", "text", "question", "q", "string", "utterance", "phrase"}
@@ -114,7 +114,8 @@ class PairHints(Hints):
         return bool(paired_names(names, usual=True) or triplet_names(names))
 
     def is_familiar(self, names: Sequence[str]) -> bool:
-        return any(_is_usual_name(name) or plain(name) in CATEGORY_NAMES for name in names) or (
+        usual = CATEGORY_NAMES | USUAL_NAMES
+        return any(_is_usual_name(name) or plain(name) in usual for name in names) or (
             max(map(len, names)) < 30 and bool(paired_names(names, usual=False))
         )
 

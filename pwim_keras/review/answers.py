@@ -108,11 +108,14 @@ class Answers:
             self._id_columns, self._label, self._lines = (0, 1), 2, []
             return
         with open_source(path, options) as table:
-            rows, lines = list(table.rows), []
+            rows, lines = list(table.rows), list[tuple[Pair, str | None, int, list[Any]]]()
         ids = IdPairs(table, [row for _, row in rows[:1000]], options, self._tables)
         if (label := label_column(table)) is None:
             raise InputError(f"{path} has no column 'label'. Add one, or give a new file.")
         for line, row in rows:
+            if not ids.is_pair(row):
+                lines.append(((-1, -1), None, line, list(row)))
+                continue
             cell, (a, b) = cell_text(row[label]), ids.rows(line, row)
             word = {True: "yes", False: "no", None: None}[as_yes_no(cell)]
             if word is None and not is_missing(cell) and (word := plain(cell)) != UNSURE:

@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice, product, tee
+from itertools import chain, islice, pairwise, product, tee
 from typing import Any
 
 from pwim_keras.errors import InputError
 from pwim_keras.tables import formulas, limits
 from pwim_keras.tables.decoding import TextFile
-from pwim_keras.tables.header import grid_table
+from pwim_keras.tables.header import FENCE, grid_table
 from pwim_keras.tables.hints import Hints
 from pwim_keras.tables.options import FileOptions, Quoting
 from pwim_keras.tables.streams import first_bytes
@@ -161,25 +161,39 @@ def read_delimited(text: TextFile, options: FileOptions, hints: Hints) -> Table:
 
 
 def find_separator(text: TextFile, hints: Hints) -> str | None:
-    """The character that gives most lines the same number of cells."""
+    """Of the characters that could divide the cells, the one that does so most like a table's."""
     start = text.start(2**18)
     lines = re.findall(r"[^\r\n]+[\r\n]*", start)[:2000]
-    best, best_rank = None, (False, 0.0)
+    lines = [line for line in lines if not FENCE.fullmatch(line)]
+    is_cut = len(lines) > 1900 or len(start) > 2**15
+    named = "," if text.name.lower().removesuffix(".gz").endswith(".csv") else "\t"
+    ranks = {}
     quotings: list[Quoting] = ["csv", "none"]
     for separator, quoting in product(filter(start.__contains__, SEPARATORS), quotings):
         splitter = Splitter(text, FileOptions(), separator, quoting, _is_padded(start, separator))
         rows = [row for row in splitter.reader(lines, strict=False) if "".join(row).strip()]
-        if widths := Counter(len(row) for row in rows if len(row) > 1):
-            share = max(widths.values()) / len(rows)
-            # Prose holds commas, so the rarer characters win unless commas fit clearly better.
-            if separator == "\t":
-                share = max(share, 0.9 * widths.total() / len(rows)) + 0.15
-            elif separator != ",":
-                share += 0.05
-            rank = (any(hints.is_header(row) for row in rows[:30] if 1 < len(row) < 200), share)
-            if rank > best_rank and (rank[0] or widths.total() >= 0.3 * len(rows)):
-                best, best_rank = separator, rank
-    return best
+        rows = rows[:-1] if is_cut and len(rows) > 1 else rows
+        divided = [row for row in rows if len(row) > 1]
+        has_names = any(
+            hints.is_header(r) or Hints().is_header(r) for r in rows[:30] if 1 < len(r) < 200
+        )
+        if divided and (has_names or len(divided) >= 0.3 * len(rows)):
+            firm = [0 if splitter.padded else _firm_gaps(row, separator) for row in divided]
+            shares = [count / len(rows) for count in (sum(map(bool, firm)), len(divided))]
+            rank = len({*map(len, rows)}) == 1, has_names, *shares, separator == "\t"
+            ranks[(*rank, separator == named, sum(firm), separator != ",")] = separator
+    return ranks[max(ranks)] if ranks else None
+
+
+def _firm_gaps(row: list[str], separator: str) -> int:
+    """How many of its separators could be neither punctuation nor a decimal comma."""
+    return sum(
+        separator == "\t"
+        or not (
+            right[:1] == " " or (separator == "," and re.fullmatch(r"\d\d", left[-1:] + right[:1]))
+        )
+        for left, right in pairwise(row)
+    )
 
 
 def _is_padded(start: str, separator: str) -> bool:

@@ -1,5 +1,6 @@
 """A grid of cells to a table: pass over title rows, and find the header if there is one."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -16,6 +17,12 @@ from pwim_keras.wording import counted, listed, places, quoted
 _SAMPLE_ROWS = 500
 _MAX_TITLE_ROWS = 30
 _TYPED = ("number", "choice", "url", "date")
+# Around a table that was pasted from a chat.
+FENCE = re.compile(r"\s*```[a-z]*\s*")
+_YEAR = re.compile(r"(19|20)\d\d")
+_RULE = re.compile(r"\s*(:?-{3,}:?\s*)?")
+# A number, a phone number or an e-mail address.
+_NO_NAME = re.compile(r"\W*\d[\W\d]*((x|ext\.?) ?\d+)?|[^\s@]+@\S+")
 
 
 def grid_table(
@@ -29,8 +36,9 @@ def grid_table(
 ) -> Table:
     """`width` is that of the widest row; `description` says how the cells were split."""
     unit = "row" if format in ("xlsx", "json") else "line"
-    blank = Tally()
+    blank, markdown = Tally(), Tally("Passed over the Markdown around the table: {places}.")
     filled = _filled(grid, width, blank)
+    filled = _unfenced(filled, markdown) if format in ("delimited", "lines") else filled
     start = list(islice(filled, _SAMPLE_ROWS))
     if not start:
         raise empty(name)
@@ -71,7 +79,7 @@ def grid_table(
             if usual < width and any(row[usual:]):
                 longer.add(line)
             yield line, row
-        notes.extend(chain(blank.notes(unit), repeats.notes(unit), longer.notes(unit)))
+        notes.extend(chain(*(each.notes(unit) for each in (blank, markdown, repeats, longer))))
 
     columns = column_names(header, width)
     return Table(name, format, columns, body(), bool(header), unit, notes, header=header or None)
@@ -83,6 +91,16 @@ def _filled(grid: Iterable[NumberedRow], width: int, blank: Tally) -> Iterator[N
             yield line, row if len(row) == width else [*row[:width], *[""] * (width - len(row))]
         else:
             blank.add(line)
+
+
+def _unfenced(rows: Iterator[NumberedRow], markdown: Tally) -> Iterator[NumberedRow]:
+    """Without the fences of a code block, and the rule below the header of a Markdown table."""
+    for at, (line, row) in enumerate(rows):
+        is_fence = "```" in row[0] and FENCE.fullmatch("".join(row))
+        if is_fence or (at in (1, 2) and len(row) > 1 and all(map(_RULE.fullmatch, row))):
+            markdown.add(line)
+        else:
+            yield line, row
 
 
 def _commonest(counts: Sequence[int]) -> int:
@@ -105,7 +123,9 @@ def _find_header(
             break
         if hints.stated and hints.stated <= {plain(cell[:200]) for cell in rows[row]}:
             return row, True
-        if hints.is_header(rows[row]) and not any(_is_value(cell, hints) for cell in rows[row]):
+        names = [cell for cell in rows[row] if not _YEAR.fullmatch(cell)]  # a year may name one
+        is_known = hints.is_header(names) or (filled[row] >= usual and _are_usual(names, rows[row]))
+        if is_known and not any(_is_value(cell, hints) for cell in names):
             return row, True
     full = next((row for row in top if filled[row] >= usual), lone)
     for row in dict.fromkeys([full, lone]):
@@ -126,6 +146,11 @@ def _find_lone_header(
         known = hints.is_header([cell]) or plain(cell) in hints.stated
         if (known and row in (0, *gaps)) or (not listing and (known or plain(cell) in USUAL_NAMES)):
             return row, True
+    typed = [bool(_NO_NAME.fullmatch(c.strip())) or kind_of(c, hints) in _TYPED for c in cells]
+    if 0 < (first := typed.index(True) if any(typed) else 0) < 4:
+        rest = [typed[at] for at in range(first, len(cells)) if not is_missing(cells[at])]
+        if sum(rest) >= max(2, 0.8 * len(rest)) and not is_missing(cells[first - 1]):
+            return first - 1, True
     if listing:
         return 0, bool(options.header)
     if format == "xlsx" and _is_header(cells[:1], [[cell] for cell in cells[1:]], hints):
@@ -140,6 +165,10 @@ def _find_lone_header(
                 break
             return row, options.header
     return 0, bool(options.header)
+
+
+def _are_usual(names: list[str], row: list[str]) -> bool:
+    return sum(plain(name[:40]) in USUAL_NAMES for name in names) > (len(names) == len(row))
 
 
 def _is_value(cell: str, hints: Hints) -> bool:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pwim_keras.tables.spelling import plain, words_of
 
 USUAL_NAMES = {"id", "name", "title", "text", "description", "category", "subject", "message"}
-USUAL_NAMES |= {"comment", "body", "content", "address"}
+USUAL_NAMES |= {"comment", "body", "content", "address", "email", "phone", "city", "town"}
+# Those of this package's own results.
+USUAL_NAMES |= {"cluster", "clustersize", "score", "label", "leftid", "rightid"}
 BOOLEANS = ("yes", "no", "true", "false")
 
 

@@ -6,8 +6,8 @@ from itertools import zip_longest
 from pwim_keras.errors import InputError
 from pwim_keras.tables.decoding import TextFile
 from pwim_keras.tables.delimited import Splitter, find_separator
-from pwim_keras.tables.header import grid_table
-from pwim_keras.tables.hints import Hints
+from pwim_keras.tables.header import FENCE, grid_table
+from pwim_keras.tables.hints import USUAL_NAMES, Hints
 from pwim_keras.tables.options import FileOptions
 from pwim_keras.tables.profile import profile
 from pwim_keras.tables.spelling import plain
@@ -17,12 +17,15 @@ from pwim_keras.tables.table import Format, Table
 def read_lines(text: TextFile, options: FileOptions, hints: Hints) -> Table | None:
     """None for a file that has columns."""
     lines = [line for line in re.split("[\r\n]+", text.start(2**16)) if line.strip()]
+    lines = [line for line in lines if not FENCE.fullmatch(line)]
     if not lines and not any(map(str.strip, text.lines())):
         return Table(text.name, "lines", ["text"], iter(()), notes=["It is empty."])
     # A spreadsheet saves a single column with CSV quoting, and mostly with a header.
     sheet = text.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
     separator = find_separator(text, hints)
-    if options.separator or (separator and _divides(separator, lines, sheet, options, hints)):
+    if options.separator or (
+        separator and lines and _divides(separator, lines, sheet, options, hints)
+    ):
         return None
     named = any(hints.is_header([line]) or plain(line) in hints.stated for line in lines[:1])
     quoted = sheet or (named if options.header is None else options.header)
@@ -40,16 +43,20 @@ def _divides(
     separator: str, lines: list[str], sheet: bool, options: FileOptions, hints: Hints
 ) -> bool:
     """Whether a character divides cells, rather than being part of the prose."""
-    names = lines[0].split(separator) if lines else []
+    names = lines[0].split(separator)
     if len(names) > 1 and any(
         hints.is_header([n]) or plain(n) in {"id", *hints.stated} for n in names
     ):
         return True
     if Hints().is_header(next((line for line in lines if separator in line), "").split(separator)):
         return True  # below titles, which in a short file would outvote the rows
+    if sheet and separator != "," and plain(lines[0]) in USUAL_NAMES:
+        return False  # the header of one column, whose cells hold lists
     masked = re.sub(r'"[^"]*"', '""', "\n".join(lines)).split("\n")
     divider = re.compile(rf"{re.escape(separator)}(?! |\d{{3}}\b)" if separator != "\t" else "\t")
     grid = [line.split(separator) for line in masked]
+    if sheet and divider.search(masked[0]) and len({*map(len, grid[:-1])}) == 1 < len(grid) - 1:
+        return True
     if sum(bool(divider.search(line)) for line in masked) < 0.8 * len(masked):
         return _is_padded_table(grid, sheet, hints)
     if separator != "," or sheet or hints.numbered or any('""' in row for row in grid):

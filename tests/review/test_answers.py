@@ -104,3 +104,10 @@ def test_what_is_typed_into_the_file_meanwhile_is_not_lost(tmp_path):
     with pytest.raises(InputError, match="could not keep"):
         answers.change({(2, 3): "no"}, lambda _: None)
     assert path.read_text("utf-8") == text
+
+
+def test_a_row_that_link_left_unmatched_is_kept_and_is_no_label(tmp_path):
+    (path := tmp_path / "links.csv").write_text(text := f"{CSV}p2,,no,alone\n", "utf-8")
+    answer(path)
+    assert opened(path).given == {(0, 1): "yes", (2, 3): "no"}
+    assert path.read_text("utf-8") == f"{text}p2,p3,no,\n"

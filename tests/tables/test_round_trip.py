@@ -9,7 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.records import record_of_cells, shown
+from pwim_keras.data.sheets import Sheet
 from pwim_keras.errors import InputError
+from pwim_keras.tables.memory import read_memory
+from pwim_keras.tables.table import cell_texts
+from pwim_keras.tables.writer import open_writer
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)
 
@@ -107,3 +113,51 @@ def test_noise_is_read_or_refused_but_never_crashes(path, triples, pieces):
     except InputError as error:
         outcome = path.name in str(error) and str(error).isprintable()
     assert outcome
+
+
+# What `dedupe`, `--merged`, `link`, `score` and `suggest` put around a user's names and cells.
+SHAPES = [
+    (
+        lambda names: [*names, "cluster", "cluster_size", "representative", "score"],
+        lambda n, row: [*row, n, 1, shown(record_of_cells(row)), 0.5],
+    ),
+    (lambda names: ["cluster", "cluster_size", *names], lambda n, row: [n, 1, *row]),
+    (
+        lambda names: ["left_id", "right_id", "score", *(f"left_own_{name}" for name in names)],
+        lambda n, row: [n, *([n, 0.5] if n % 2 else [None, None]), *row],
+    ),
+    (lambda names: [*names, "score", "label"], lambda n, row: [*row, 0.5, n % 2]),
+    (lambda names: ["label", *names, "left_id", "right_id"], lambda n, row: ["", *row, n, n]),
+]
+NAMES = ["id", "name", "Ort", "tags", "Preis, EUR", "a|b", "Feld M", "2024", "What went wrong?"]
+CELLS = st.lists(
+    st.sampled_from([*WORDS, *MARKS, *BREAKS, "Total", "```", "3,5", "120"]), max_size=3
+)
+
+
+@settings(seeded, max_examples=250, phases=["generate"], report_multiple_bugs=False)
+@given(
+    data=st.data(),
+    shape=st.sampled_from(SHAPES),
+    names=st.lists(st.sampled_from(NAMES), min_size=1, max_size=4, unique=True),
+    count=st.sampled_from([1, 2, 3, 25]),
+    separator=st.sampled_from(",;\t|"),
+    suffix=st.sampled_from(
+        [".csv", ".csv", ".tsv", ".txt", ".jsonl", ".json", ".xlsx", ".parquet"]
+    ),
+)
+def test_what_a_command_writes_reads_back_equal(path, data, shape, names, count, separator, suffix):
+    # A mark that every row has is what can pass for the separator.
+    marks = [data.draw(st.sampled_from(["", "", "a|b", "a;b", "a\tb", "a,b"])) for _ in names]
+    some = data.draw(st.lists(CELLS.map("".join), min_size=1, max_size=5))
+    cells = [
+        [mark + some[(n + at) % len(some)] for at, mark in enumerate(marks)] for n in range(count)
+    ]
+    columns, rows = shape[0](names), [shape[1](n, row) for n, row in enumerate(cells)]
+    like = read_memory({name: [] for name in columns})
+    like.separator = separator
+    with open_writer(out := path.with_suffix(suffix), like) as writer:
+        writer.write(rows)
+    sheet = Sheet(out, ReadOptions())
+    assert sheet.table.columns == columns
+    assert list(map(cell_texts, sheet.rows)) == list(map(cell_texts, rows))
