@@ -18,7 +18,7 @@ BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 SYSTEMS = {
     "default": {},
     "backbone": {"backbone": BACKBONE},
-    "e5": {"backbone": "intfloat/e5-small-v2"},
+    "e5": {"backbone": "intfloat/e5-small-v2", "backbone_prefix": "query: "},
 }
 
 

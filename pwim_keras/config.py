@@ -73,6 +73,9 @@ class Config(Retired):
     backbone: str | None = Field(
         None, description="a pretrained BERT-like model to add: a Hugging Face name, or a folder"
     )
+    backbone_prefix: str | None = Field(
+        None, max_length=100, description="goes before each text, if not what its own files say"
+    )
     backbone_rate: float = Field(5e-5, ge=0, description="its highest learning rate; 0 freezes it")
 
     # Context, interaction and ConvNet
@@ -180,6 +183,8 @@ class Config(Retired):
             raise ValueError(f"vectors are for the word encoder: add {option('encoder', 'word')}")
         if self.backbone is not None and not self.reads_overlap:
             raise ValueError("a backbone needs lexical")
+        if self.backbone_prefix and self.backbone is None:
+            raise ValueError(f"a prefix is for a backbone: add {option('backbone')}")
         if self.epochs == 0 and not self.lexical:
             raise ValueError("epochs is 0, but only the default model knows anything untrained")
         if not self.ordered and any(filters % 2 for filters in self.conv_filters):

@@ -8,6 +8,7 @@ from pwim_keras.config import SETTINGS, preset_names
 _METAVARS = {
     "vectors": "FILE",
     "backbone": "NAME",
+    "prefix": "TEXT",
     "encoder": "NAME",
     "optimizer": "NAME",
     "settings": "JSON",

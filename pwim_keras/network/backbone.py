@@ -2,7 +2,7 @@
 
 import base64
 import json
-import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +22,8 @@ _EXAMPLE = "sentence-transformers/all-MiniLM-L6-v2"
 # What keras-hub's BERT computes, whatever a model's own file says.
 _BERT = {"hidden_act": "gelu", "position_embedding_type": "absolute"}
 _XLM_R = ["<s>", "<pad>", "</s>", "<unk>"]
-# The E5 models were trained with this before every text, and none of their files says so.
-_E5, _E5_PREFIX = re.compile(r"(^|-)e5-", re.IGNORECASE), "query: "
+# For any other class, Hugging Face lets tokenizer_config.json overrule tokenizer.json.
+_AS_SAVED = ("PreTrainedTokenizerFast", "TokenizersBackend")
 
 
 def layer(config: Config, vocabulary: Vocabulary) -> PretrainedWords | None:
@@ -39,11 +39,11 @@ def layer(config: Config, vocabulary: Vocabulary) -> PretrainedWords | None:
     return words
 
 
-def fetch(name: str) -> tuple[Backbone, list[np.ndarray]]:
+def fetch(name: str, prefix: str | None = None) -> tuple[Backbone, list[np.ndarray]]:
     """A model by its Hugging Face name or folder, and its weights in order."""
     hub = _keras_hub()
     try:
-        pieces, rules = tokenizer_of(name)
+        pieces, rules = tokenizer_of(name, prefix)
         model = hub.models.Backbone.from_preset(_preset(name))
     except InputError:
         raise
@@ -57,9 +57,9 @@ def fetch(name: str) -> tuple[Backbone, list[np.ndarray]]:
     return Backbone(sizes, pieces, rules), model.get_weights()
 
 
-def tokenizer_of(name: str) -> tuple[tuple[str, ...], PieceRules]:
+def tokenizer_of(name: str, prefix: str | None = None) -> tuple[tuple[str, ...], PieceRules]:
     """From the model's small files. It refuses a model that the export could not read for."""
-    model, tokenizer = _described(name, "config.json"), _described(name, "tokenizer.json")
+    model = _described(name, "config.json")
     if not model:
         raise FileNotFoundError("it has no config.json, or cannot be reached")
     if (kind := model.get("model_type", model.get("class_name"))) not in ("bert", "BertBackbone"):
@@ -67,23 +67,37 @@ def tokenizer_of(name: str) -> tuple[tuple[str, ...], PieceRules]:
     for key, usual in _BERT.items():
         if model.get(key, usual) != usual:
             raise _refusal(name, f"has the {key} {quoted(str(model[key]))}")
-    prefix = _E5_PREFIX if _E5.search(Path(name).name) else ""
-    if "model" not in tokenizer:  # it was saved by keras-hub, or before Hugging Face had that file
-        kind = _described(name, "tokenizer_config.json").get("tokenizer_class", "BertTokenizer")
-        if kind.removesuffix("Fast") != "BertTokenizer":
-            raise _refusal(name, f"splits text with {quoted(kind)}")
-        own = _keras_hub().tokenizers.BertTokenizer.from_preset(_preset(name))
-        return tuple(own.get_vocabulary()), PieceRules(own.lowercase, own.lowercase, True, prefix)
+    if prefix is None:
+        usage = _described(name, "config_sentence_transformers.json")
+        prefix = usage.get("prompts", {}).get(usage.get("default_prompt_name"), "")
+    pieces, rules = _splitting(name, _described(name, "tokenizer.json"))
+    lower = rules.lowercase or _described(name, "sentence_bert_config.json").get("do_lower_case")
+    return pieces, replace(rules, lowercase=bool(lower), prefix=prefix)
 
-    pieces, normaliser = tokenizer["model"]["vocab"], tokenizer["normalizer"] or {"type": "nothing"}
-    if normaliser["type"] == "BertNormalizer" and isinstance(pieces, dict):
-        lower, strip = normaliser["lowercase"], normaliser["strip_accents"]
-        strip = lower if strip is None else strip
-        rules = PieceRules(lower, strip, normaliser["handle_chinese_chars"], prefix)
-        return tuple(sorted(pieces, key=pieces.__getitem__)), rules
-    if normaliser["type"] == "Precompiled" and [p for p, _ in pieces[:4]] == _XLM_R:
-        return (), PieceRules(prefix=prefix, sentencepiece=_sentencepiece(pieces, normaliser))
-    raise _refusal(name, f"normalises text with {quoted(normaliser['type'])}")
+
+def _splitting(name: str, tokenizer: dict[str, Any]) -> tuple[tuple[str, ...], PieceRules]:
+    if "class_name" in tokenizer:  # it was saved by keras-hub
+        own = _keras_hub().tokenizers.BertTokenizer.from_preset(_preset(name))
+        return tuple(own.get_vocabulary()), PieceRules(own.lowercase, own.lowercase, True)
+    settings = _described(name, "tokenizer_config.json")
+    kind = settings.get("tokenizer_class") or "BertTokenizer"
+    if tokenizer:
+        pieces, normaliser = tokenizer["model"]["vocab"], tokenizer["normalizer"] or {"type": None}
+        if normaliser["type"] == "Precompiled" and [p for p, _ in pieces[:4]] == _XLM_R:
+            return (), PieceRules(sentencepiece=_sentencepiece(pieces, normaliser))
+        steps = [normaliser["type"], (tokenizer["pre_tokenizer"] or {}).get("type")]
+        if steps != ["BertNormalizer", "BertPreTokenizer"] or not isinstance(pieces, dict):
+            raise _refusal(name, f"prepares text with {quoted(str(steps), 80)}")
+        pieces, settings = sorted(pieces, key=pieces.get), {} if kind in _AS_SAVED else settings
+    elif kind.removesuffix("Fast") == "BertTokenizer":
+        listed = _file(name, "vocab.txt").read_text("utf-8")
+        pieces, normaliser = listed.removesuffix("\n").split("\n"), {}
+    else:
+        raise _refusal(name, f"splits text with {quoted(kind)}")
+    lower = settings.get("do_lower_case", normaliser.get("lowercase", True))
+    strip = settings.get("strip_accents", normaliser.get("strip_accents"))
+    chinese = settings.get("tokenize_chinese_chars", normaliser.get("handle_chinese_chars", True))
+    return tuple(pieces), PieceRules(lower, lower if strip is None else strip, chinese)
 
 
 def _sentencepiece(pieces: list[Any], normaliser: dict[str, Any]) -> str:
@@ -103,14 +117,18 @@ def _sentencepiece(pieces: list[Any], normaliser: dict[str, Any]) -> str:
 
 def _described(name: str, file: str) -> dict[str, Any]:
     """One of the model's JSON files, or nothing if it has none."""
-    import huggingface_hub
+    from huggingface_hub.errors import EntryNotFoundError
 
     try:
-        is_folder = Path(name).exists()
-        path = Path(name, file) if is_folder else huggingface_hub.hf_hub_download(name, file)
-        return json.loads(Path(path).read_bytes())
-    except (FileNotFoundError, huggingface_hub.errors.EntryNotFoundError):
+        return json.loads(_file(name, file).read_bytes())
+    except (FileNotFoundError, EntryNotFoundError):
         return {}
+
+
+def _file(name: str, file: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    return Path(name, file) if Path(name).exists() else Path(hf_hub_download(name, file))
 
 
 def _preset(name: str) -> str:

@@ -67,7 +67,7 @@ def survey_text(
         )
         vocabulary = replace(vocabulary, vector_words=tuple(vectors.others))
     if config.backbone is not None:
-        pretrained, weights = backbone.fetch(config.backbone)
+        pretrained, weights = backbone.fetch(config.backbone, config.backbone_prefix)
         vocabulary = replace(vocabulary, backbone=pretrained)
     vocabulary = concealed(vocabulary, config, counts.widespread)
     return Survey(vocabulary, lengths, cut, vectors, weights, examples if categories else None)

@@ -52,6 +52,8 @@ class Pieces(keras.layers.Layer):
         if not self.rules.sentencepiece:
             words = self._words(texts)
             texts, owners = words.values, words.value_rowids()
+        elif self.rules.lowercase:
+            texts = tf.strings.lower(texts, "utf-8")
         ids, starts, ends = self.splitter.tokenize_with_offsets(texts)
         rows, found = ids.value_rowids(), ids.values
         stretches = tf.strings.substr(tf.gather(texts, rows), starts.values, (ends - starts).values)

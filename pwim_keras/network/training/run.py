@@ -1,6 +1,7 @@
 """A job from start to end: its folder, its devices, its folds and its loop."""
 
 import errno
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -23,6 +24,7 @@ from pwim_keras.network.training.loop import Loop
 from pwim_keras.network.weights import named_weights, set_arrays
 from pwim_keras.progress import Progress
 from pwim_keras.runs import claims
+from pwim_keras.runs.vocabulary import PieceRules, Vocabulary
 from pwim_keras.wording import option
 
 
@@ -77,9 +79,23 @@ def _agreed(job: Job, cluster: Cluster, progress: Progress) -> Job:
     return replace(job, config=config)
 
 
+def _as_begun(vocabulary: Vocabulary, job: Job, cluster: Cluster) -> Vocabulary:
+    """A backbone goes on reading text by the rules that its run began with."""
+    if (backbone := vocabulary.backbone) is None:
+        return vocabulary
+    file, rules = job.out / runs.VOCABULARY, None
+    if cluster.is_chief and file.exists():
+        rules = json.loads(file.read_bytes())["backbone"].get("rules")
+    if rules := json.loads(cluster.text_from_chief(json.dumps(rules))):
+        backbone = replace(backbone, rules=PieceRules(**rules))
+    return replace(vocabulary, backbone=backbone)
+
+
 def _prepare(job: Job, cluster: Cluster, record: runs.Record, progress: Progress) -> Loop:
     data, known = job.data, job.base.vocabulary if job.base else None
     survey = survey_text(job.config, data.train, data.unlabelled, data.examples, known)
+    if job.options.resume:
+        survey = replace(survey, vocabulary=_as_begun(survey.vocabulary, job, cluster))
     # Built first, so that a model which cannot be built costs no earlier run its folder.
     loop = Loop(job, survey, cluster, record, progress)
     if cluster.is_chief:
