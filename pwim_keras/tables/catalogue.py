@@ -40,11 +40,17 @@ SELECT relkind IN ('r', 'p'),
   EXISTS(SELECT FROM pg_constraint WHERE confrelid = own.oid)
 FROM pg_class own WHERE oid = CAST(%s AS regclass)
 """
+_SQLITE_VIEW = "SELECT sql FROM sqlite_master WHERE type = 'view' AND lower(name) = lower(?)"
+_DUCKDB_VIEW = """
+SELECT sql FROM duckdb_views() WHERE NOT internal AND lower(view_name) = lower($1)
+AND lower($2) IN (lower(schema_name), CASE schema_name WHEN 'main' THEN lower(database_name) END)
+"""
 _RULES = re.compile(r"\b(PRIMARY KEY|UNIQUE|CHECK|REFERENCES|DEFAULT|NOT NULL|GENERATED)\b", re.I)
 
 
-def entry_of(connection: Any, quoted_name: str, name: str) -> Entry:
+def entry_of(connection: Any, schema: str | None, name: str) -> Entry:
     """Call it in the transaction that has just selected from the table, and from no other."""
+    quoted_name = ".".join('"' + part.replace('"', '""') + '"' for part in (schema, name) if part)
     driver, query = connection.connection.driver_connection, f"SELECT * FROM {quoted_name}"
     if connection.engine.name == "postgresql":
         is_table, stored, *rest = connection.exec_driver_sql(_POSTGRES, (quoted_name,)).one()
@@ -59,14 +65,17 @@ def entry_of(connection: Any, quoted_name: str, name: str) -> Entry:
         driver.set_authorizer(allow)  # which is asked about every table that a query reads
         driver.execute(f"EXPLAIN {query}").close()
         driver.set_authorizer(None)
+        view = driver.execute(_SQLITE_VIEW, [name]).fetchall()
     else:
         driver.execute("PRAGMA disable_optimizer")  # which would leave out an empty table
         plan = driver.execute(f"EXPLAIN (FORMAT JSON) {query}").fetchall()[0][1]
         driver.execute("PRAGMA enable_optimizer")
         stored = re.findall('"Table": "(.*)"', plan)
-    # Both keep the statement that made each object, and ignore the case of names.
+        view = driver.execute(_DUCKDB_VIEW, [name, schema or "main"]).fetchall()
+    # Both keep the statement that made each object. A namesake in another schema counts too,
+    # which at worst spares a table that could have been dropped.
     objects = driver.execute("SELECT type, name, sql FROM sqlite_master WHERE sql > ''").fetchall()
-    own = {kind: sql for kind, each, sql in objects if each.lower() == name.lower()}
+    own = "".join(sql for kind, n, sql in objects if (kind, n.lower()) == ("table", name.lower()))
     mention = rf"""(?<!\w){re.escape(name).replace('"', '"+')}(?!\w)"""
     reference = re.compile(rf"REFERENCES\s*(\S+\.)?\W?{mention}", re.I)
     dependents = [
@@ -74,10 +83,10 @@ def entry_of(connection: Any, quoted_name: str, name: str) -> Entry:
         for kind, each, sql in objects
         if kind != "table" and re.search(mention, sql, re.I)
     ]
-    dependents += map(str.upper, _RULES.findall(re.sub('"[^"]*"', "", own.get("table", ""))))
-    if "view" in own:
-        order = "" if re.search(r"ORDER\s+BY", own["view"], re.I) else None
+    dependents += map(str.upper, _RULES.findall(re.sub('"[^"]*"', "", own)))
+    if view:
+        order = "" if re.search(r"ORDER\s+BY", view[0][0], re.I) else None
     else:
-        order = "" if re.search(r"WITHOUT\s+ROWID", own.get("table", ""), re.I) else "rowid"
+        order = "" if re.search(r"WITHOUT\s+ROWID", own, re.I) else "rowid"
     is_referenced = any(reference.search(sql) for *_, sql in objects)
-    return Entry("view" not in own, set(stored) - {None}, order, dependents, is_referenced)
+    return Entry(not view, set(stored) - {None}, order, dependents, is_referenced)

@@ -106,8 +106,7 @@ class Place:
     def described(self, connection: Any) -> tuple[list[str], Entry]:
         """Its columns, and what the database says it is."""
         names = list(connection.execute(self.everything().limit(0)).keys())
-        parts = (part.replace('"', '""') for part in (self.schema, self.table) if part)
-        return names, entry_of(connection, ".".join(f'"{part}"' for part in parts), self.table)
+        return names, entry_of(connection, self.schema, self.table)
 
     def existing(self) -> tuple[list[str], Entry] | None:
         if self.file is None or self.file.is_file():  # or the driver would make one
@@ -221,6 +220,8 @@ class DatabaseSink(Sink):
 
 def _value(cell: Any) -> str:
     """The same for 1.50 and 1.5, or true and 1, but not for 007 and 7."""
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ", "microseconds")  # as SQLite is given it
     text = cell_text(int(cell) if isinstance(cell, bool) else cell)
     return re.sub(r"^(-?\d+\.\d*?)0*$", r"\1", text).removesuffix(".")
 

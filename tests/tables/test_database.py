@@ -182,6 +182,14 @@ def test_replacing_a_table_keeps_what_depends_on_it_or_is_refused(database):
     assert read(address) == {"code": (1, 2), "note": ("a", "b"), "earlier": (None, None)}
 
 
+def test_a_table_that_is_kept_takes_times_and_truth_values(database):
+    execute(database, "CREATE TABLE visits (seen TIMESTAMP NOT NULL, paid BOOLEAN)")
+    seen = datetime.datetime(2020, 3, 4, 5, 6)
+    write(replacing(database, "visits"), {"seen": [seen], "paid": [True]})
+    found = read(f"{database}#visits")
+    assert (datetime.datetime.fromisoformat(str(found["seen"][0])), found["paid"]) == (seen, (1,))
+
+
 def test_a_wrong_target_is_refused_before_any_row_is_made(database):
     execute(
         database,
@@ -218,6 +226,10 @@ def test_rows_come_in_an_order_that_an_update_does_not_change(database):
     )
     assert read(f"{database}#keyed")["n"] == read(f"{database}#loose")["n"] == (2, 9, 10)
     assert read(f"{database}#by_name")["n"] == (10, 9, 2)
+    if not database.startswith("sqlite"):  # a table with the name of a view
+        execute(database, "CREATE SCHEMA other")
+        write(f"{database}#other.loose", {"n": [2, 1]})
+        assert read(f"{database}#other.loose")["n"] == (2, 1)
 
 
 def test_decimals_keep_every_digit(database, tmp_path):
