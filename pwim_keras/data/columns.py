@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 
 from pwim_keras.data import vocabulary
 from pwim_keras.data.options import ReadOptions
+from pwim_keras.data.wide import twins
 from pwim_keras.errors import InputError
 from pwim_keras.tables.nested import leaves
 from pwim_keras.tables.profile import Profile, profile
@@ -70,10 +71,11 @@ class ColumnChooser:
             return a, b
         free = self._free([a, b])
         likely = set(self._text_like(free, 2))
-        for usual in (True, False):
+        columns = self._table.columns
+        for usual, named in ((True, vocabulary.paired_names(columns)), (False, twins(columns))):
             pairs = [
                 pair
-                for pair in vocabulary.paired_names(self._table.columns, usual=usual)
+                for pair in named
                 if self._table.named
                 and all(column in free or column in (a, b) for column in pair)
                 and (a in pair or b in pair or a is b is None)

@@ -99,17 +99,12 @@ def _sides(
             raise unknown_fields(table.name, options)
         return None
     shared = [name for name in left if sides[1].has([name])]
-    if (
-        shared
-        and all(map(looks_like_id, shared))
-        and all(chooser.profile(at).kind != "text" for at in range(len(table.columns)))
-        and sum(
-            chooser.profile(at).kind == "word"
-            for at in range(len(table.columns))
-            if at not in (*left.values(), *right.values())
-        )
-        < 2
-    ):
+    if not shared:
+        return None
+    kinds = {at: chooser.profile(at).kind for at in range(len(table.columns))}
+    others = [kind for at, kind in kinds.items() if at not in (*left.values(), *right.values())]
+    has_texts = "text" in kinds.values() or others.count("word") > 1
+    if all(map(looks_like_id, shared)) and not has_texts:
         raise InputError(
             f"{table.name} holds pairs of ids, not texts. Give the tables that they belong to with "
             f"{option('left')} and {option('right')}."
@@ -117,8 +112,8 @@ def _sides(
     useful = [name for name in shared if not sides[0].flaw(name)]
     if len(useful) < 2 or options.trained is not None:
         return None
-    words = [name for name in useful if chooser.profile(left[name]).kind in ("text", "word")]
-    if words and (is_explicit or not vocabulary.paired_names(table.columns, usual=True)):
+    words = [name for name in useful if kinds[left[name]] in ("text", "word")]
+    if words and (is_explicit or not vocabulary.paired_names(table.columns)):
         return sides[0], sides[1]
     table.notes.append(
         f"Only one of {listed(map(quoted, useful))} is read. For records, name each with "

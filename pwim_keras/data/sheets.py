@@ -204,8 +204,9 @@ def _identifiers(sheets: list[Sheet], options: ReadOptions) -> list[str]:
         return [plain(name) for name in names if plain(name) in wanted and is_qualified(name)]
     return [
         plain(name)
-        for name in ([] if twins(names) else names)
+        for at, name in enumerate(names)
         if is_qualified(name)
+        and at not in chain(*twins(names))  # the two ids of a pair
         and all(plain(name) in own for own in places)
         and is_identifier(
             [s.column(own[plain(name)]) for s, own in zip(sheets, places, strict=True)]

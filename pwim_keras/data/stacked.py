@@ -33,7 +33,7 @@ def as_wide(table: Table, options: ReadOptions) -> Table:
             next((at for at, name in enumerate(names) if name in usual), -1)
             for usual in (vocabulary.CLUSTER_NAMES, vocabulary.LABEL_NAMES)
         )
-        is_wide = twins(table.columns) or vocabulary.paired_names(table.columns, usual=True)
+        is_wide = twins(table.columns) or vocabulary.paired_names(table.columns)
         if min(cluster, label) < 0 or is_wide or not _is_stacked(sample, cluster, label):
             return table
     kept = [

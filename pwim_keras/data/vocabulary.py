@@ -3,19 +3,19 @@
 import re
 from collections.abc import Sequence
 
-from pwim_keras.tables.hints import USUAL_NAMES, Hints
+from pwim_keras.data.wide import twins
+from pwim_keras.tables.hints import KNOWN_NAMES, Hints
 from pwim_keras.tables.spelling import as_number, plain
 
 _TEXT_STEMS = {"sentence", "sent", "s", "text", "question", "q", "string", "utterance", "phrase"}
-_SIDES = {
-    **dict.fromkeys(["1", "a", "one", "left", "first"], 0),
-    **dict.fromkeys(["2", "b", "two", "right", "second"], 1),
-}
+_SIDES = [("1", "2"), ("a", "b"), ("one", "two"), ("left", "right"), ("first", "second")]
 TEXT_NAMES = {"text", "texts", "sentence", "sentences", "question", "questions", "candidate"}
 QUESTION_NAMES = {"question", "query", "questiontext", "querytext", "qtext"}
 ANSWER_NAMES = {"answer", "sentence", "passage", "candidate", "document", "response", "answertext"}
 ANSWER_NAMES |= {"atext", "passagetext", "documenttext"}
 _NAMED_PAIRS = {("premise", "hypothesis")} | {(q, a) for q in QUESTION_NAMES for a in ANSWER_NAMES}
+_NAMED_PAIRS |= {(stem + a, stem + b) for stem in _TEXT_STEMS for a, b in _SIDES}
+_NAMED_PAIRS |= {(a + stem, b + stem) for stem in _TEXT_STEMS for a, b in _SIDES}
 _ANCHOR_NAMES = ["anchor", *sorted(QUESTION_NAMES), "sent0", "sentence", "text"]
 _POSITIVE = re.compile(r"(pos|positive)(text|passage|sentence|example)?s?\d*")
 _NEGATIVE = re.compile(r"(hard)?(neg|negative)(text|passage|sentence|example)?s?\d*")
@@ -32,6 +32,7 @@ VERDICT_NAMES = {"answer", "choice", "verdict", "decision", "judgment", "judgeme
 CLUSTER_NAMES = {"cluster", "clusterid", "entityid", "zcluster"}
 CATEGORY_NAMES = CLUSTER_NAMES | {"category", "intent", "class", "topic", "tag", "queue", "type"}
 GROUP_NAMES = {"qid", "questionid", "queryid", "group", "groupid"}
+_FAMILIAR = LABEL_NAMES.union(GROUP_NAMES, TEXT_NAMES, CATEGORY_NAMES, KNOWN_NAMES, *_NAMED_PAIRS)
 
 _AFFIRMED = ["duplicate", "dup", "paraphrase", "match", "similar", "same", "equivalent", "relevant"]
 _YES = {"true", "t", "yes", "y", "positive", "pos", "correct", *_AFFIRMED}
@@ -47,27 +48,10 @@ ENTAILMENT_LABELS = {"entailment", "neutral", "contradiction", "notentailment", 
 _VOTES = re.compile(r"\(\s*([0-9]{1,3})\s*,\s*([0-9]{1,3})\s*\)")
 
 
-def _stems(name: str) -> list[tuple[str, int]]:
-    """The ways to see a name as one side of a pair: "#2 String" is ("string", 1)."""
-    name = plain(name)
-    return [
-        (stem, side)
-        for mark, side in _SIDES.items()
-        for stem in {name.removesuffix(mark), name.removeprefix(mark)} - {name}
-    ]
-
-
-def paired_names(names: Sequence[str], *, usual: bool) -> list[tuple[int, int]]:
-    """The columns named like the two sides of a pair; with `usual`, of a pair of texts."""
-    sides: dict[str, tuple[list[int], list[int]]] = {}
-    for column, name in enumerate(names):
-        for stem, side in _stems(name):
-            if not usual or stem in _TEXT_STEMS:
-                sides.setdefault(stem, ([], []))[side].append(column)
-    found = {(a, b) for first, second in sides.values() for a in first for b in second if a != b}
+def paired_names(names: Sequence[str]) -> list[tuple[int, int]]:
+    """The columns that have the usual names of a pair's two texts."""
     position = {plain(name): column for column, name in enumerate(names)}
-    found |= {(position[a], position[b]) for a, b in _NAMED_PAIRS if {a, b} <= position.keys()}
-    return sorted(found)
+    return sorted((position[a], position[b]) for a, b in _NAMED_PAIRS if {a, b} <= position.keys())
 
 
 def triplet_names(names: Sequence[str]) -> tuple[int, dict[int, str]] | None:
@@ -82,14 +66,6 @@ def triplet_names(names: Sequence[str]) -> tuple[int, dict[int, str]] | None:
     }
     anchor = next((names.index(name) for name in _ANCHOR_NAMES if name in names), None)
     return None if anchor is None or len(set(answers.values())) < 2 else (anchor, answers)
-
-
-def _is_usual_name(name: str) -> bool:
-    return (
-        plain(name) in LABEL_NAMES | GROUP_NAMES | TEXT_NAMES | {"id"}
-        or any(plain(name) in pair for pair in _NAMED_PAIRS)
-        or any(stem in _TEXT_STEMS and len(plain(name)) > 1 for stem, _ in _stems(name))
-    )
 
 
 def as_yes_no(text: str) -> bool | None:
@@ -111,12 +87,11 @@ class PairHints(Hints):
         names = [cell if len(cell) < 40 else "" for cell in cells]
         if len(names) == 1:
             return plain(names[0]) in TEXT_NAMES
-        return bool(paired_names(names, usual=True) or triplet_names(names))
+        return bool(paired_names(names) or triplet_names(names))
 
     def is_familiar(self, names: Sequence[str]) -> bool:
-        usual = CATEGORY_NAMES | USUAL_NAMES
-        return any(_is_usual_name(name) or plain(name) in usual for name in names) or (
-            max(map(len, names)) < 30 and bool(paired_names(names, usual=False))
+        return not _FAMILIAR.isdisjoint(map(plain, names)) or (
+            max(map(len, names)) < 30 and bool(twins(list(names)))
         )
 
     def is_choice(self, cell: str) -> bool:

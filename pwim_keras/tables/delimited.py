@@ -24,7 +24,7 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma"}
 _INNER_RETURN = "\udc0d"
 _LONE_RETURN = re.compile("\r[^\r\n]")
 _NEEDLESS_QUOTES = re.compile(rf'"\w[^",;\r\n{_INNER_RETURN}]*(?<! )"')
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
+EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
 
 
 class _BadQuoting(InputError):
@@ -125,7 +125,7 @@ class _Survey:
 def read_delimited(text: TextFile, options: FileOptions, hints: Hints) -> Table:
     marked = text.encoding != "utf-8" or first_bytes(text.file, 3) == "\ufeff".encode()
     start = text.start(2**18)
-    stated = _EXCEL_HINT.match(start)
+    stated = EXCEL_HINT.match(start)
     separator = options.separator or (stated[1] if stated else find_separator(text, hints))
     if not start.strip():
         raise limits.empty(text.name)
@@ -163,8 +163,7 @@ def read_delimited(text: TextFile, options: FileOptions, hints: Hints) -> Table:
 def find_separator(text: TextFile, hints: Hints) -> str | None:
     """Of the characters that could divide the cells, the one that does so most like a table's."""
     start = text.start(2**18)
-    lines = re.findall(r"[^\r\n]+[\r\n]*", start)[:2000]
-    lines = [line for line in lines if not FENCE.fullmatch(line)]
+    lines = first_lines(start)
     is_cut = len(lines) > 1900 or len(start) > 2**15
     named = "," if text.name.lower().removesuffix(".gz").endswith(".csv") else "\t"
     ranks = {}
@@ -183,6 +182,13 @@ def find_separator(text: TextFile, hints: Hints) -> str | None:
             rank = len({*map(len, rows)}) == 1, has_names, *shares, separator == "\t"
             ranks[(*rank, separator == named, sum(firm), separator != ",")] = separator
     return ranks[max(ranks)] if ranks else None
+
+
+def first_lines(start: str) -> list[str]:
+    """Those that are not blank; of a table in a block of Markdown, only its own."""
+    lines = list(filter(str.strip, re.findall(r"[^\r\n]+[\r\n]*", start)[:2000]))
+    fences = [*(at for at, line in enumerate(lines) if FENCE.fullmatch(line)), len(lines)]
+    return lines[fences[0] + 1 : fences[1]] if len(fences) > 1 and fences[0] < 4 else lines
 
 
 def _firm_gaps(row: list[str], separator: str) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from pwim_keras.errors import InputError
-from pwim_keras.tables.hints import BOOLEANS, USUAL_NAMES, Hints
+from pwim_keras.tables.hints import BOOLEANS, KNOWN_NAMES, USUAL_NAMES, Hints
 from pwim_keras.tables.limits import empty
 from pwim_keras.tables.options import FileOptions
 from pwim_keras.tables.profile import Profile, kind_of, profile
@@ -94,10 +94,14 @@ def _filled(grid: Iterable[NumberedRow], width: int, blank: Tally) -> Iterator[N
 
 
 def _unfenced(rows: Iterator[NumberedRow], markdown: Tally) -> Iterator[NumberedRow]:
-    """Without the fences of a code block, and the rule below the header of a Markdown table."""
+    """Without the fences of a code block, the remarks after a table that stood in one, and the
+    rule below the header of a Markdown table."""
+    fences, opens = 0, False
     for at, (line, row) in enumerate(rows):
-        is_fence = "```" in row[0] and FENCE.fullmatch("".join(row))
-        if is_fence or (at in (1, 2) and len(row) > 1 and all(map(_RULE.fullmatch, row))):
+        if is_fence := "```" in row[0] and bool(FENCE.fullmatch("".join(row))):
+            fences, opens = fences + 1, opens or at < 4
+        is_rule = at in (1, 2) and all(map(_RULE.fullmatch, row))
+        if is_fence or (len(row) > 1 and (is_rule or (opens and fences % 2 == 0))):
             markdown.add(line)
         else:
             yield line, row
@@ -117,6 +121,7 @@ def _find_header(
     lone = next((row for row in top if filled[row] > 1), 0) if usual > 1 else 0
     if options.header is False:
         return lone, False
+    full = next((row for row in top if filled[row] >= usual), lone)
     for row in top[lone:]:
         # Below several full rows it is a row that happens to read "question", "answer".
         if sum(count >= max(usual, filled[row]) for count in filled[:row]) > 2:
@@ -124,10 +129,9 @@ def _find_header(
         if hints.stated and hints.stated <= {plain(cell[:200]) for cell in rows[row]}:
             return row, True
         names = [cell for cell in rows[row] if not _YEAR.fullmatch(cell)]  # a year may name one
-        is_known = hints.is_header(names) or (filled[row] >= usual and _are_usual(names, rows[row]))
+        is_known = hints.is_header(names) or (row == full and _are_known(names, rows[row:]))
         if is_known and not any(_is_value(cell, hints) for cell in names):
             return row, True
-    full = next((row for row in top if filled[row] >= usual), lone)
     for row in dict.fromkeys([full, lone]):
         if (verdict := _is_header(rows[row], rows[row + 1 :], hints)) is not False:
             return row, verdict or options.header
@@ -146,15 +150,10 @@ def _find_lone_header(
         known = hints.is_header([cell]) or plain(cell) in hints.stated
         if (known and row in (0, *gaps)) or (not listing and (known or plain(cell) in USUAL_NAMES)):
             return row, True
-    typed = [bool(_NO_NAME.fullmatch(c.strip())) or kind_of(c, hints) in _TYPED for c in cells]
-    if 0 < (first := typed.index(True) if any(typed) else 0) < 4:
-        rest = [typed[at] for at in range(first, len(cells)) if not is_missing(cells[at])]
-        if sum(rest) >= max(2, 0.8 * len(rest)) and not is_missing(cells[first - 1]):
-            return first - 1, True
+    if (titles := _name_above_values(cells, hints)) is not None:
+        return titles, True
     if listing:
         return 0, bool(options.header)
-    if format == "xlsx" and _is_header(cells[:1], [[cell] for cell in cells[1:]], hints):
-        return 0, True
     for row in [*(gaps if len(gaps) == 1 and gaps[0] < 4 else []), 0]:  # a gap ends the titles
         cell, below = cells[row].strip(), cells[row + 1 :]
         words = len(cell.split())
@@ -167,8 +166,23 @@ def _find_lone_header(
     return 0, bool(options.header)
 
 
-def _are_usual(names: list[str], row: list[str]) -> bool:
-    return sum(plain(name[:40]) in USUAL_NAMES for name in names) > (len(names) == len(row))
+def _name_above_values(cells: list[str], hints: Hints) -> int | None:
+    """The place of a name that stands, below any titles, above numbers, dates or addresses."""
+    typed = [bool(_NO_NAME.fullmatch(c.strip())) or kind_of(c, hints) in _TYPED for c in cells]
+    if not 0 < (first := typed.index(True) if any(typed) else 0) < 4:
+        return None
+    *titles, name = cells[:first]
+    is_name = not is_missing(name) and not profile([name]).is_code
+    rest = [typed[at] for at in range(first, len(cells)) if not is_missing(cells[at])]
+    are_values = sum(rest) >= max(2, 0.8 * len(rest))
+    return len(titles) if is_name and are_values and all(" " in t for t in titles) else None
+
+
+def _are_known(names: list[str], rows: list[list[str]]) -> bool:
+    """Whether two of these are known names that stand in no other row, or one beside years."""
+    known = {plain(name[:40]) for name in names} & KNOWN_NAMES
+    known -= {cell.lower() for row in rows[1:] for cell in row}
+    return len(known) > (len(names) == len(rows[0]))
 
 
 def _is_value(cell: str, hints: Hints) -> bool:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pwim_keras.tables.spelling import plain, words_of
 
 USUAL_NAMES = {"id", "name", "title", "text", "description", "category", "subject", "message"}
-USUAL_NAMES |= {"comment", "body", "content", "address", "email", "phone", "city", "town"}
-# Those of this package's own results.
-USUAL_NAMES |= {"cluster", "clustersize", "score", "label", "leftid", "rightid"}
+USUAL_NAMES |= {"comment", "body", "content", "address"}
+# These could be values too, so one of them alone makes no header.
+KNOWN_NAMES = USUAL_NAMES | {"email", "phone", "city", "town"}
+KNOWN_NAMES |= {"cluster", "clustersize", "score", "label", "leftid", "rightid"}
 BOOLEANS = ("yes", "no", "true", "false")
 
 
@@ -24,7 +25,7 @@ class Hints:
 
     def is_header(self, cells: Sequence[str]) -> bool:
         """Whether a row is surely the header, wherever it stands."""
-        return sum(plain(cell[:40]) in USUAL_NAMES for cell in cells) > 1
+        return sum(plain(cell[:40]) in KNOWN_NAMES for cell in cells) > 1
 
     def is_familiar(self, names: Sequence[str]) -> bool:
         """Whether one of these is a usual name for a column, such as "Given name" or "text_a"."""

@@ -5,8 +5,8 @@ from itertools import zip_longest
 
 from pwim_keras.errors import InputError
 from pwim_keras.tables.decoding import TextFile
-from pwim_keras.tables.delimited import Splitter, find_separator
-from pwim_keras.tables.header import FENCE, grid_table
+from pwim_keras.tables.delimited import EXCEL_HINT, Splitter, find_separator, first_lines
+from pwim_keras.tables.header import grid_table
 from pwim_keras.tables.hints import USUAL_NAMES, Hints
 from pwim_keras.tables.options import FileOptions
 from pwim_keras.tables.profile import profile
@@ -16,16 +16,14 @@ from pwim_keras.tables.table import Format, Table
 
 def read_lines(text: TextFile, options: FileOptions, hints: Hints) -> Table | None:
     """None for a file that has columns."""
-    lines = [line for line in re.split("[\r\n]+", text.start(2**16)) if line.strip()]
-    lines = [line for line in lines if not FENCE.fullmatch(line)]
+    lines = [line.rstrip("\r\n") for line in first_lines(text.start(2**16))]
     if not lines and not any(map(str.strip, text.lines())):
         return Table(text.name, "lines", ["text"], iter(()), notes=["It is empty."])
     # A spreadsheet saves a single column with CSV quoting, and mostly with a header.
     sheet = text.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
     separator = find_separator(text, hints)
-    if options.separator or (
-        separator and lines and _divides(separator, lines, sheet, options, hints)
-    ):
+    is_stated = options.separator or EXCEL_HINT.match(text.start(64))
+    if is_stated or (separator and lines and _divides(separator, lines, sheet, options, hints)):
         return None
     named = any(hints.is_header([line]) or plain(line) in hints.stated for line in lines[:1])
     quoted = sheet or (named if options.header is None else options.header)

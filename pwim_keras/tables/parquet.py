@@ -166,14 +166,10 @@ def _texts(values: Sequence[Any]) -> Any:
 
 
 def _common_type(types: set[Any]) -> Any:
-    types = types - {pa.null()}
-    if types == {pa.int64(), pa.float64()}:
-        return pa.float64()
-    if types and all(map(pa.types.is_decimal, types)):  # each batch has its own precision
-        scale = max(kind.scale for kind in types)
-        if scale + max(kind.precision - kind.scale for kind in types) <= 38:
-            return pa.decimal128(38, scale)
-    return types.pop() if len(types) == 1 else pa.string()
+    with suppress(pa.ArrowException):
+        schemas = [pa.schema({"cells": kind}) for kind in types - {pa.null()}]
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    return pa.string()
 
 
 def _converted(column: Any, kind: Any) -> Any:

@@ -89,6 +89,7 @@ def test_tables_with_nothing_to_compare_are_refused_in_their_own_terms():
 def test_a_word_above_numbers_or_addresses_is_their_header(save, file, form):
     rows = [[form.format(n)] for n in range(1, 6)]
     assert read(save([["Mobil"], *rows], file)) == (["Mobil"], rows)
+    assert read(save([["sep=;"], ["Mobil"], *rows], file)) == (["Mobil"], rows)
     assert read(save(rows, file)) == (None, rows)
 
 
@@ -139,3 +140,26 @@ def test_rows_that_link_left_unmatched_are_no_labels(save):
     assert listed.labelled.tolist() == [[0], [0]]
     assert "  Left out 2 rows with only one id: lines 3, 4." in listed.notes
     assert read_pairs(save(text), left=left, right=right).text_b == ["Elm"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,town\nIda,Lund\nTom,Hull\n",
+        "name,2023,2024\nElm,12,1990\nOak,7,31\n",
+        "Kunde,Kanal,Ersatz,Jahr\nIda,phone,email,1990\nTom,post,fax,1987\n",
+    ],
+)
+def test_the_header_is_the_first_row_whatever_words_and_years_the_rows_hold(save, text):
+    header, *rows = [line.split(",") for line in text.splitlines()]
+    assert read(save(text)) == (header, rows)
+
+
+@pytest.mark.parametrize("cells", [["laptop", "phone", "radio"], ["K-12", "4410", "4411", "4412"]])
+def test_a_value_that_is_a_little_unlike_the_rest_is_no_header(save, cells):
+    assert read(save("\n".join(cells))) == (None, [[cell] for cell in cells])
+
+
+def test_remarks_around_a_fenced_table_are_no_rows(save):
+    text = "Here it is:\n```\nname,town\nIda,Lund\nTom,Hull\n```\nAsk me, if you need more.\n"
+    assert read(save(text)) == (["name", "town"], [["Ida", "Lund"], ["Tom", "Hull"]])
