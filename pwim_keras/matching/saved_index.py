@@ -11,7 +11,7 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -70,16 +70,18 @@ def stored_grams(columns: Sequence[bytes], weights: Sequence[bytes]) -> sparse.c
     return sparse.csr_matrix(cells, (len(weights), COLUMNS))
 
 
-class SavedIndex:
+class SavedIndex(ExitStack):
     """Candidates that are ready for `Matcher.rank` and `Matcher.link`, from `Matcher.index`.
 
     It notices what other processes add and remove. A `Match.position` is a position in `ids`.
     """
 
     def __init__(self, loaded: Scorer, path: str | Path, progress: Progress | None = None) -> None:
+        super().__init__()
         self.path, self._loaded, self._progress = Path(path), loaded, progress or Progress()
         self._lock, self._version = threading.RLock(), None
         self._db, self._about = connect(self.path)
+        self.callback(self._db.close)
         self._check(loaded)
 
     @classmethod
@@ -200,15 +202,6 @@ class SavedIndex:
                         f"{self.path} has no id {quoted(key)}, so nothing was removed."
                     )
 
-    def close(self) -> None:
-        self._db.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def read(
         self, source: Any, options: ReadOptions | None = None, column: str | None = None
     ) -> Sheet:
@@ -242,9 +235,7 @@ class SavedIndex:
     def pool(self) -> Pool:
         """The rows as they are now."""
         with self._transaction():
-            self._db.execute(
-                "SELECT 1 FROM about"
-            ).fetchone()  # the version is of what was last read
+            self._db.execute("SELECT 1 FROM about").fetchone()  # a version is of the last read
             if (version := self._db.execute("PRAGMA data_version").fetchone()) != self._version:
                 query = "SELECT number, id, text, grams, weights FROM rows ORDER BY number"
                 numbers, ids, texts, columns, weights = (
@@ -272,10 +263,8 @@ class SavedIndex:
         )
 
     def _states(self, numbers: Sequence[int]) -> list[np.ndarray]:
-        width, found = (
-            self._loaded.graph.state_width,
-            self._fetch("SELECT data FROM states WHERE number = ?", numbers),
-        )
+        found = self._fetch("SELECT data FROM states WHERE number = ?", numbers)
+        width = self._loaded.graph.state_width
         return [np.frombuffer(data, "<f4").reshape(-1, width) for data in found]
 
     def _fetch(self, query: str, numbers: Sequence[int]) -> list[Any]:

@@ -52,6 +52,10 @@ def page(session: Session, token: str) -> DispatcherMiddleware:
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=2**20)
     offset = session.latest.offset
 
+    def known_rows(given: Any) -> _Rows:
+        rows = _Rows.model_validate(given)
+        return rows if max(rows.a, rows.b) < len(views.texts) else flask.abort(404)
+
     def as_pair(a: int, b: int) -> Pair:
         a, b = sorted((a, b))
         if a == b or b >= len(views.texts) or (offset and not a < offset <= b):
@@ -95,9 +99,7 @@ def page(session: Session, token: str) -> DispatcherMiddleware:
 
     @app.get("/api/pair")
     def pair() -> Json:
-        rows = _Rows.model_validate(request.args.to_dict())
-        if max(rows.a, rows.b) >= len(views.texts):
-            flask.abort(404)
+        rows = known_rows(request.args.to_dict())
         return views.pair(rows.a, rows.b, "why" in request.args)
 
     @app.post("/api/labels")
@@ -107,8 +109,7 @@ def page(session: Session, token: str) -> DispatcherMiddleware:
 
     @app.post("/api/take-out")
     def take_out() -> Json:
-        if (row := _Rows.model_validate(request.get_json()).a) >= len(views.texts):
-            flask.abort(404)
+        row = known_rows(request.get_json()).a
         others = [own for own in session.outcome.members(row)[::-1].tolist() if own != row]
         pairs = [
             as_pair(row, own) for own in others if not offset or (own < offset) != (row < offset)
@@ -118,9 +119,7 @@ def page(session: Session, token: str) -> DispatcherMiddleware:
 
     @app.post("/api/merge")
     def merge() -> Json:
-        rows = _Rows.model_validate(request.get_json())
-        if max(rows.a, rows.b) >= len(views.texts):
-            flask.abort(404)
+        rows = known_rows(request.get_json())
         # One yes would let the two rows leave together, so each is tied to its own cluster too.
         groups = [[row, *session.outcome.members(row)[::-1].tolist()] for row in (rows.a, rows.b)]
         one, other = (list(dict.fromkeys(own))[:_AGAINST] for own in groups)

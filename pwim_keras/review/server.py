@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from socket import create_server
-from typing import Any, Self
+from typing import Any
 
 from pwim_keras.api.case import Case
 from pwim_keras.api.decisions import Decisions
@@ -21,8 +21,10 @@ from pwim_keras.wording import lacking_extra, option
 _HOST = "127.0.0.1"
 
 
-class Review:
+class Review(ExitStack):
     """The page of `pwim review`, for one table or two: files or data frames.
+
+    Every answer is in the file at once. `close` waits for a refit that is under way.
 
     Args:
         labels: The file that every answer goes into. It need not exist.
@@ -56,6 +58,7 @@ class Review:
         _progress: Progress | None = None,
         _before_tensorflow: Callable[[], None] = lambda: None,
     ) -> None:
+        super().__init__()
         try:
             from werkzeug import serving
 
@@ -90,14 +93,5 @@ class Review:
             )
             threading.Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
             started.callback(server.shutdown)
-            self.url, self._started = f"http://{_HOST}:{port}/{token}/", started.pop_all()
-
-    def close(self) -> None:
-        """Every answer is in the file already. This waits for a refit that is under way."""
-        self._started.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+            self.url = f"http://{_HOST}:{port}/{token}/"
+            self.push(started.pop_all())

@@ -39,7 +39,6 @@ class Views:
             "fields": [str(each) for each in self._fields],
             "rows": len(self.texts),
             "clusters": int(np.sum(sizes > 0)),
-            "groups": int(np.sum(sizes > 1)),
             "doubtful": int(np.sum(outcome.doubt > DOUBTFUL)),
             "labels": {label: given.count(label) for label in ("yes", "no", "unsure")},
             "estimate": record.estimate,

@@ -7,9 +7,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import grpc
 import numpy as np
@@ -49,7 +50,7 @@ _OUTPUTS = ("score", "label", "probabilities", "cut")
 _Inputs = Mapping[str, Sequence[str]]
 
 
-class Client:
+class Client(ExitStack):
     """Scores pairs of texts or records on a server, as `Matcher` does in the process.
 
     Args:
@@ -91,6 +92,7 @@ class Client:
         cert_file: str | Path | None = None,
         key_file: str | Path | None = None,
     ) -> None:
+        super().__init__()
         if version is not None and version_label is not None:
             raise InputError(f"give {option('version')} or {option('version_label')}, not both.")
         if not (batch_size >= 1 and in_flight >= 1 and timeout > 0 and retries >= 0):
@@ -100,14 +102,16 @@ class Client:
             )
         self._server, self._timeout, self._retries = server, timeout, retries
         self._batch_size, self._in_flight = batch_size, in_flight
-        self._spec = model_pb2.ModelSpec(name=model, signature_name=signature)
+        self._spec = model_pb2.ModelSpec(
+            name=model, signature_name=signature, version_label=version_label
+        )
         if version is not None:
             self._spec.version.value = version
-        if version_label is not None:
-            self._spec.version_label = version_label
         self._channel = open_channel(server, tls, ca_file, cert_file, key_file)
         self._predictions = prediction_service_pb2_grpc.PredictionServiceStub(self._channel)
         self._throttle, self._closed = Throttle(), threading.Event()
+        self.enter_context(self._channel)
+        self.callback(self._closed.set)
         # The number of probabilities, and whether labels are names, come with the first answer.
         self._nothing = Predictions(
             score=np.empty(0, np.float32),
@@ -196,16 +200,6 @@ class Client:
             for name, signature in sorted(signatures.signature_def.items())
             if not name.startswith("__")
         }
-
-    def close(self) -> None:
-        self._closed.set()
-        self._channel.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _fields_for(self, *sources: Any) -> tuple[Field, ...]:
         """Only tables need the server to be asked."""

@@ -34,7 +34,7 @@ class Double(Service):
         self.busy = self.most_busy = self.refused = self._queued = 0
         self._lock, self._open_batch = threading.Lock(), threading.Event()
 
-        self.server = grpc_server(_Threads(self), threads=300, held=300)
+        self.server = grpc_server(_Threads(self), threads=300)
         if credentials is None:
             self.port = self.server.add_insecure_port("127.0.0.1:0")
         else:

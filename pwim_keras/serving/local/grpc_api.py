@@ -9,8 +9,8 @@ from tensorflow_serving.apis import model_service_pb2_grpc, prediction_service_p
 
 from pwim_keras.serving.local.service import MAX_BYTES, Refusal, Service
 
-# A call needs a thread to wait in for its batch. More calls than are held get RESOURCE_EXHAUSTED.
-_THREADS, _HELD = 64, 64
+# A call needs a thread to wait in for its batch. More calls than that get RESOURCE_EXHAUSTED.
+_THREADS = 64
 _OPTIONS = (
     ("grpc.max_receive_message_length", MAX_BYTES),
     ("grpc.so_reuseport", 0),  # or two servers would share a port, and each get some of the calls
@@ -43,10 +43,10 @@ class Servicer(
             context.abort(refusal.code, str(refusal))
 
 
-def grpc_server(servicer: Servicer, threads: int = _THREADS, held: int = _HELD) -> grpc.Server:
+def grpc_server(servicer: Servicer, threads: int = _THREADS) -> grpc.Server:
     """A server that has no port yet."""
     server = grpc.server(
-        ThreadPoolExecutor(threads), options=_OPTIONS, maximum_concurrent_rpcs=held
+        ThreadPoolExecutor(threads), options=_OPTIONS, maximum_concurrent_rpcs=threads
     )
     prediction_service_pb2_grpc.add_PredictionServiceServicer_to_server(servicer, server)
     model_service_pb2_grpc.add_ModelServiceServicer_to_server(servicer, server)

@@ -50,12 +50,9 @@ def _metadata(service: Service, spec: Any) -> dict[str, Any]:
     request = get_model_metadata_pb2.GetModelMetadataRequest(
         model_spec=spec, metadata_field=["signature_def"]
     )
-    response, signatures = service.metadata(request), get_model_metadata_pb2.SignatureDefMap()
-    response.metadata["signature_def"].Unpack(signatures)
-    return {
-        "model_spec": _as_json(response.model_spec),
-        "metadata": {"signature_def": _as_json(signatures)},
-    }
+    document = _as_json(service.metadata(request))
+    del document["metadata"]["signature_def"]["@type"]  # TF Serving leaves it out
+    return document
 
 
 def _predict(service: Service, spec: Any, body: bytes) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import threading
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Self
 
 from pwim_keras.errors import InputError, PwimError
 from pwim_keras.serving.local.site import HOST, MODEL, PORT, Site, check_site
@@ -11,11 +10,12 @@ from pwim_keras.serving.local.site import HOST, MODEL, PORT, Site, check_site
 _POLL_SECONDS, _GRACE_SECONDS = 1.0, 30
 
 
-class Server:
+class Server(ExitStack):
     """Serves an export over TF Serving's gRPC and REST calls, from now until it is closed.
 
     It is for trying a model and developing against it; production belongs on TF Serving. The two
-    newest versions that load are served, and changes go to the logger "pwim_keras".
+    newest versions that load are served, and changes go to the logger "pwim_keras". `close` takes
+    no more calls, and finishes those under way.
 
     Args:
         folder: The folder of versions that `export` writes to.
@@ -45,20 +45,11 @@ class Server:
         rest_port: int | None = None,
         index: str | Path | None = None,
     ) -> None:
+        super().__init__()
         site = check_site(folder, model, host, port, rest_port)
         with ExitStack() as started:
             self._start(site, index, started)
-            self._started = started.pop_all()
-
-    def close(self) -> None:
-        """Take no more calls, and finish those under way."""
-        self._started.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+            self.push(started.pop_all())
 
     def _start(self, site: Site, index: str | Path | None, started: ExitStack) -> None:
         # These import TensorFlow, which wrong input should not wait for.

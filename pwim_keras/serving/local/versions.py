@@ -34,10 +34,8 @@ class Model:
             name: sorted(self.signature_defs[name].inputs) for name in self._loaded.signatures
         }
         self.max_tokens = DEFAULT_MAX_TOKENS
-        if "align" in self.inputs:
-            self.max_tokens = (
-                self.signature_defs["align"].outputs["partner"].tensor_shape.dim[1].size
-            )
+        if align := self.signature_defs.get("align"):
+            self.max_tokens = align.outputs["partner"].tensor_shape.dim[1].size
         warm_up = path / "assets.extra/tf_serving_warmup_requests"
         for record in tf.data.TFRecordDataset(str(warm_up)) if warm_up.exists() else ():
             log = prediction_log_pb2.PredictionLog.FromString(record.numpy())
