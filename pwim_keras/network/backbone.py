@@ -88,7 +88,8 @@ def _splitting(name: str, tokenizer: dict[str, Any]) -> tuple[tuple[str, ...], P
         steps = [normaliser["type"], (tokenizer["pre_tokenizer"] or {}).get("type")]
         if steps != ["BertNormalizer", "BertPreTokenizer"] or not isinstance(pieces, dict):
             raise _refusal(name, f"prepares text with {quoted(str(steps), 80)}")
-        pieces, settings = sorted(pieces, key=pieces.get), {} if kind in _AS_SAVED else settings
+        pieces = sorted(pieces, key=pieces.__getitem__)
+        settings = {} if kind in _AS_SAVED else settings
     elif kind.removesuffix("Fast") == "BertTokenizer":
         listed = _file(name, "vocab.txt").read_text("utf-8")
         pieces, normaliser = listed.removesuffix("\n").split("\n"), {}

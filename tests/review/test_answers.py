@@ -68,6 +68,10 @@ def test_a_new_file_can_lose_its_last_label_and_get_another(tmp_path, suffix):
         assert opened(path).given == ({(2, 3): label} if label else {})
 
 
+def titled(path):
+    pd.DataFrame([["May"], [], [*OLD], [*OLD.values()]]).to_excel(path, header=False, index=False)
+
+
 def two_sheets(path):
     with pd.ExcelWriter(path) as book:
         for name in ("labels", "last year"):
@@ -85,7 +89,7 @@ def two_sheets(path):
         ("l.csv", "name,street,town,phone"),
         ("l.txt", "hunter2"),
         ("l.xlsx", two_sheets),
-        ("l.xlsx", lambda path: pd.DataFrame([["May"], [], OLD, OLD.values()]).to_excel(path)),
+        ("l.xlsx", titled),
         ("l.parquet", pd.DataFrame([OLD | {"label": 1}]).to_parquet),
     ],
 )
