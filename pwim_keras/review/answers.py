@@ -154,8 +154,9 @@ def _outline(path: Path, format: str) -> Any:
     if format == "xlsx":
         with open_bytes(path, str(path)) as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = (book.get_sheet_by_name(name).to_python() for name in book.sheet_names)
-        return [count for rows in sheets if (count := sum(any(map(str, row)) for row in rows))]
+        sheets = [book.get_sheet_by_name(own, load_merged_cells=False) for own in book.sheet_names]
+        counts = (sum(any(map(str, row)) for row in sheet.to_python()) for sheet in sheets)
+        return list(filter(None, counts))
     if format == "json":
         with suppress(ValueError):
             return json.loads(_content(path))

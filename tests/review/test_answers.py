@@ -69,7 +69,8 @@ def test_a_new_file_can_lose_its_last_label_and_get_another(tmp_path, suffix):
 
 
 def titled(path):
-    pd.DataFrame([["May"], [], [*OLD], [*OLD.values()]]).to_excel(path, header=False, index=False)
+    rows = [["May", "", "", ""], [""] * 4, [*OLD], [*OLD.values()]]
+    pd.DataFrame(rows).to_excel(path, header=False, index=False)
 
 
 def two_sheets(path):
