@@ -98,3 +98,7 @@ def write_rows(path, rows):
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([list(rows[0]), *(row.values() for row in rows)])
     return path
+
+
+def files_in(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("[!.]*") if p.is_file()}

@@ -1,6 +1,7 @@
 """Fitting the model of fields, with the parts that need a whole job: estimates and thresholds."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 
@@ -64,13 +65,10 @@ def write_run(scores: PairScorer) -> None:
         matches = np.stack([left.of_row[links.left], right.of_row[links.right]])
         within = scorer.predict(siblings(left, right, matches)).score
         run.record.thresholds["within"] = threshold_within(within, run.decision.threshold)
-    claims.clear(run.path)
-    run.record.finished = False
-    runs.write_start(run.path, run.record, run.vocabulary)
-    runs.write_model(run.path, run.weights, run.decision)
-    write_field_report(run)
-    run.record.finished = True
-    runs.write_record(run.path, run.record)
+    with claims.replacing(run.path) as folder:
+        runs.write_start(folder, run.record, run.vocabulary)
+        runs.write_model(folder, run.weights, run.decision)
+        write_field_report(replace(run, path=folder))
 
 
 def sure_matches(tables: Tables) -> np.ndarray:

@@ -73,7 +73,7 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
         )
     stored, by_fields = request.stored, is_run and not _asks_for_network(request)
     if is_run and options.resume and (out / runs.RECORD).exists():
-        record = runs.read_record(out)
+        record = runs.read_record(claims.in_progress(out))
         stored, by_fields = record.config, is_of_fields(record)
     config = _config(request, stored, base)
     if is_run and not (stored or base):

@@ -12,9 +12,10 @@ from filelock import FileLock, Timeout
 from pwim_keras import atomic, runs
 from pwim_keras.config import Config
 from pwim_keras.errors import InputError
+from pwim_keras.runs.folder import INCOMING, settle
 from pwim_keras.wording import option
 
-_LOCK = ".lock"
+_LOCK, _REPLACEMENT = ".lock", ".replacement"
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ def locked(folder: Path) -> Iterator[None]:
             f"cannot write {folder}: {error.strerror}. Give another {option('out')}."
         ) from None
     try:
+        settle(folder)
         yield
     finally:
         lock.release()
@@ -111,7 +113,7 @@ def check_folder(job: Job) -> runs.Record | None:
     check_free(out, job.options)
     if job.options.overwrite or not (out / runs.RECORD).exists():
         return None
-    record = runs.read_record(out)
+    record = runs.read_record(in_progress(out))
     if "teacher" in record.data:
         raise InputError(
             f"{out} learned from a teacher, which this version has no option for. Carry its "
@@ -133,12 +135,39 @@ def check_folder(job: Job) -> runs.Record | None:
     return record
 
 
-def clear(out: Path) -> None:
-    """Remove an earlier run's model and logs. Files that the user put there stay."""
-    for name in (runs.CHECKPOINT, runs.WEIGHTS, runs.REPORT, runs.CARD, runs.SEEN):
-        (out / name).unlink(missing_ok=True)
-    for name in (runs.TENSORBOARD, runs.FOLDS):
-        shutil.rmtree(out / name, ignore_errors=True)
+@contextmanager
+def replacing(out: Path, resume: bool = False) -> Iterator[Path]:
+    """Yield a folder for a new run, which takes the place of the one in `out` once it is finished.
+
+    `out` has to be locked. Files that the user put there stay.
+    """
+    new = _replacement(out)
+    if not resume:
+        shutil.rmtree(new.parent, ignore_errors=True)
+    try:
+        new.mkdir(parents=True, exist_ok=True)
+        yield new
+        if runs.read_record(new).finished:
+            # What would not be written over. The old run scores without it.
+            for name in (runs.CHECKPOINT, runs.SEEN):
+                (out / name).unlink(missing_ok=True)
+            for name in (runs.TENSORBOARD, runs.FOLDS):
+                shutil.rmtree(out / name, ignore_errors=True)
+            new.rename(out / INCOMING)
+            settle(out)
+    finally:
+        if in_progress(out) == out:
+            shutil.rmtree(new.parent, ignore_errors=True)
+
+
+def in_progress(out: Path) -> Path:
+    """`out`, or the folder of a replacement for its run that was stopped and can be resumed."""
+    new = _replacement(out)
+    return new if (new / runs.CHECKPOINT).exists() or (new / runs.FOLDS).exists() else out
+
+
+def _replacement(out: Path) -> Path:
+    return out / _REPLACEMENT / out.resolve().name  # a report is headed by its folder's name
 
 
 def unused_folder(name: str) -> Path:
@@ -154,4 +183,7 @@ def holds_user_files(folder: Path) -> bool:
     """Whether anything is there but what a kill at the very start could have left."""
     if not folder.is_dir():
         return folder.exists()
-    return any(p.name != _LOCK and p.suffix != atomic.PARTIAL_SUFFIX for p in folder.iterdir())
+    return any(
+        each.name not in (_LOCK, _REPLACEMENT) and each.suffix != atomic.PARTIAL_SUFFIX
+        for each in folder.iterdir()
+    )

@@ -5,7 +5,7 @@ import json
 import math
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ FORMAT = 3
 RECORD, CONFIG, VOCABULARY = "run.json", "config.toml", "vocabulary.json"
 WEIGHTS, CHECKPOINT, TENSORBOARD = "weights.npz", "checkpoint.npz", "tensorboard"
 REPORT, CARD, SEEN, FOLDS = "report.html", "model_card.md", "seen.npz", "folds"
+INCOMING = ".incoming"
 
 Arrays = dict[str, np.ndarray]
 _VOCABULARY = TypeAdapter(Vocabulary)
@@ -127,7 +128,19 @@ def open_run(path: str | Path) -> Run:
     return Run(path, record, vocabulary, weights, Decision(float(scale), bias, float(threshold)))
 
 
+def settle(path: Path) -> None:
+    """Move in what is left of a whole new run. Anyone may, so a kill in the middle does no harm."""
+    with suppress(FileNotFoundError):  # there is none, or another process was quicker
+        for each in sorted((path / INCOMING).iterdir(), key=lambda each: each.name == RECORD):
+            with suppress(FileNotFoundError):
+                each.replace(path / each.name)
+        (path / INCOMING).rmdir()
+
+
 def read_record(path: Path) -> Record:
+    if (path / INCOMING).is_dir():
+        with reading(path / INCOMING):
+            settle(path)
     if not path.exists():
         raise InputError(f"there is no run at {path}. `pwim fit` makes one.")
     if not (path / RECORD).is_file():

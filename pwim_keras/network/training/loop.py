@@ -255,10 +255,11 @@ class Loop:
                 runs.write_model(
                     self.job.out, weights, fit_decision(dev, logits, self.job.config.precision)
                 )
+        in_place = f" in place of {option('overwrite', True)}" * self.job.options.overwrite
         kept = "" if self.job.options.is_fold else f" {self.job.out} holds the best model so far."
         raise Interrupted(
             f"stopped at step {self.place.step:,}.{kept} To go on, repeat the command with "
-            f"{option('resume', True)}."
+            f"{option('resume', True)}{in_place}."
         )
 
     def _require_finite(self, finite: bool) -> None:

@@ -41,7 +41,11 @@ def run_job(
             progress.note(f"{job.out} has already finished training.")
             return NetworkScorer(runs.open_run(job.out)) if has_result else None
 
-        job = _agreed(job, cluster, progress)
+        out, job = job.out, _agreed(job, cluster, progress)
+        holds_run = (out / runs.RECORD).exists()
+        is_resumed = job.options.resume and claims.in_progress(out) != out
+        if cluster.is_chief and (is_resumed or (job.options.overwrite and holds_run)):
+            job = replace(job, out=stack.enter_context(claims.replacing(out, is_resumed)))
         record.config, record.failure = job.config, None
         loop = _prepare(job, cluster, record, progress)
         with stop_requests() as stop:
@@ -55,7 +59,7 @@ def run_job(
         set_arrays(scoring.model, run.weights)  # it is traced already
         if is_over:
             finish(job, run, scoring, progress)
-        return NetworkScorer(run, scoring)
+        return NetworkScorer(replace(run, path=out) if is_over else run, scoring)
 
 
 def _agreed(job: Job, cluster: Cluster, progress: Progress) -> Job:
@@ -96,11 +100,9 @@ def _prepare(job: Job, cluster: Cluster, record: runs.Record, progress: Progress
     survey = survey_text(job.config, data.train, data.unlabelled, data.examples, known)
     if job.options.resume:
         survey = replace(survey, vocabulary=_as_begun(survey.vocabulary, job, cluster))
-    # Built first, so that a model which cannot be built costs no earlier run its folder.
+    # Built first, so that a model which cannot be built leaves no run behind.
     loop = Loop(job, survey, cluster, record, progress)
     if cluster.is_chief:
-        if not job.options.resume:
-            claims.clear(job.out)
         runs.write_start(job.out, record, survey.vocabulary)
         runs.write_arrays(job.out / runs.SEEN, {"pairs": pair_hashes(data.train)})
     for number, fold in enumerate(folds.fold_jobs(job), start=1):

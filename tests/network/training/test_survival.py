@@ -15,7 +15,17 @@ from pwim_keras.network.training.checkpoint import Place, read_checkpoint
 from pwim_keras.network.training.learner import Learner
 from pwim_keras.network.training.run import run_job
 from pwim_keras.progress import Quiet
-from tests.tiny import BARE, DEV, TINY, TRAIN, job_for, largest_difference, start_pwim, wait_until
+from tests.tiny import (
+    BARE,
+    DEV,
+    TINY,
+    TRAIN,
+    files_in,
+    job_for,
+    largest_difference,
+    start_pwim,
+    wait_until,
+)
 
 
 def after_third_step(action):
@@ -114,6 +124,19 @@ def test_overwriting_keeps_the_users_files_and_training_stops_when_patience_ends
     assert ([entry["epoch"] for entry in record.history], record.best_epoch) == ([1, 2, 3], 1)
     assert (out / "notes.txt").read_text() == "mine"
     assert not (out / runs.TENSORBOARD).exists()
+
+
+@pytest.mark.usefixtures("steps_without_learning")
+@pytest.mark.slow
+def test_an_overwritten_run_stays_whole_until_its_replacement_is_finished(run_folder, tmp_path):
+    out, config = shutil.copytree(run_folder, tmp_path / "run"), BARE.replace(epochs=2)
+    before = files_in(out)
+    run_job(job_for(out, config, overwrite=True, until_epoch=1), Quiet())
+    assert {name: data for name, data in files_in(out).items() if name in before} == before
+    assert runs.open_run(out).record.config == TINY
+    scorer = run_job(job_for(out, config, resume=True), Quiet())
+    assert (scorer.run.path, runs.open_run(out).record.config) == (out, config)
+    assert [each.name for each in out.glob(".*")] in ([], [".lock"])
 
 
 def test_the_best_epoch_is_the_earliest_of_the_highest():
