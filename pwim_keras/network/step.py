@@ -1,6 +1,9 @@
 """The one training step. Stock `fit` runs it, and so does the loop of `pwim fit`."""
 
+import threading
 from collections.abc import Sequence
+from functools import partial
+from inspect import signature
 from typing import Any
 
 import keras
@@ -13,13 +16,16 @@ from pwim_keras.layers.shapes import Tensor
 from pwim_keras.network.losses import PairLoss, contrast, matched
 
 Group = tuple[keras.optimizers.Optimizer, Sequence[keras.Variable]]
+_REAL = "is_real"
+# The outputs of the step that this thread is in. Each replica has a thread of its own.
+_PASS = threading.local()
 
 
 class Stepping(keras.Model):
     """A model whose update comes out the same on any number of replicas.
 
     Keras's own step averages uneven shares of a batch wrongly, clips each replica's gradient apart,
-    and fails on a replica with no pairs. Another backend keeps its own, and calls `compute_loss`.
+    and fails on a replica with no pairs. Another backend keeps its own.
 
     Attributes:
         graph: The same layers, giving all that the losses need.
@@ -79,29 +85,29 @@ class Stepping(keras.Model):
     def predict_step(self, *given: Any) -> Any:
         if not _replicas():
             return super().predict_step(*given)
-        x = keras.utils.unpack_x_y_sample_weight(*given)[0]
+        x = _without_filling(*given)[0]
         return self(_at_least_one(x), training=False)[: tf.shape(x["tokens_a"])[0]]
+
+    def fit(self, x: Any = None, *args: Any, validation_data: Any = None, **kwargs: Any) -> Any:
+        if validation_data is not None:
+            kwargs["validation_data"] = self._even(validation_data)
+        return super().fit(self._even(x), *args, **kwargs)
+
+    def evaluate(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
+        return super().evaluate(self._even(x), *args, **kwargs)
+
+    def predict(self, x: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().predict(self._even(x), *args, **kwargs)
 
     def compute_loss(
         self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None, training: bool = True
     ) -> Tensor:
-        return self._shares(x, y, sample_weight, training)[0]
-
-    def _measure(self, data: Any, training: bool) -> tuple[Tensor, dict[str, Tensor]]:
-        """This replica's share of the loss, and the logs."""
-        x, y, weights = keras.utils.unpack_x_y_sample_weight(data)
-        loss, probabilities, pairs = self._shares(x, y, weights, training)
-        total = next(each for each in self.metrics if each.name == "loss")
-        total.update_state(_summed(tf.stop_gradient(loss)), pairs)
-        return loss, self.compute_metrics(x, y, probabilities, weights)
-
-    def _shares(self, x: Any, y: Any, weights: Any, training: bool) -> tuple[Tensor, ...]:
-        """This replica's share of the loss, its probabilities, and the pairs on all replicas."""
-        size = ops.shape(y)[0]
-        real = ops.ones((size,))
-        weights = real if weights is None else ops.cast(weights, "float32")
+        """This replica's share of the loss. Every step calls it, so a subclass can change it."""
+        real = ops.ones((ops.shape(y)[0],))
+        weights = real if sample_weight is None else ops.cast(sample_weight, "float32")
         x, y, real, weights = _at_least_one((x, y, real, weights))
-        found = self.graph({name: x[name] for name in self.graph.input}, training=training)
+        # The losses need more than `y_pred`. This class's own steps have the rest at hand.
+        found = getattr(_PASS, "found", None) or self._forward(x, training)
         pairs, words = _summed([ops.sum(real), found.get("words", ops.zeros(()))])
 
         def mean(losses: list[Tensor]) -> Tensor:
@@ -120,8 +126,28 @@ class Stepping(keras.Model):
         for tracker in self.part_trackers:
             tracker.update_state(whole[tracker.name], pairs)
         loss = sum(weight * parts[name] for name, weight in self.loss_parts.items())
-        penalties = sum(self.graph.losses) / (_replicas() or 1)  # of a user's own layers
-        return loss + penalties, ops.softmax(found["logits"])[:size], pairs
+        return loss + sum(self.graph.losses) / (_replicas() or 1)  # of a user's own layers
+
+    def _measure(self, data: Any, training: bool) -> tuple[Tensor, dict[str, Tensor]]:
+        """This replica's share of the loss, and the logs."""
+        x, y, weights = _without_filling(data)
+        size, found = ops.shape(y)[0], self._forward(_at_least_one(x), training)
+        probabilities = ops.softmax(found["logits"])[:size]
+        # Keras lets a subclass leave this argument out.
+        told = (
+            {"training": training} if "training" in signature(self.compute_loss).parameters else {}
+        )
+        _PASS.found = found
+        try:
+            loss = self.compute_loss(x=x, y=y, y_pred=probabilities, sample_weight=weights, **told)
+        finally:
+            _PASS.found = None
+        total = next(each for each in self.metrics if each.name == "loss")
+        total.update_state(*_summed([tf.stop_gradient(loss), tf.cast(size, tf.float32)]))
+        return loss, self.compute_metrics(x, y, probabilities, weights)
+
+    def _forward(self, x: Any, training: bool) -> dict[str, Any]:
+        return self.graph({name: x[name] for name in self.graph.input}, training=training)
 
     def _pair_losses(self, y: Tensor, logits: Tensor) -> Tensor:
         if isinstance(self.loss, PairLoss):
@@ -129,16 +155,21 @@ class Stepping(keras.Model):
         own: Any = self.loss
         return getattr(own, "call", own)(y, ops.softmax(logits))
 
-    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
-        """Keras builds from the mean of the replicas' batches, which have to be of one size."""
-        on_tensorflow = keras.config.backend() == "tensorflow" and iterator is not None
-        if on_tensorflow and self.distribute_strategy.num_replicas_in_sync > 1:
-            batch = next(next(iter(iterator))[-1])
-            iterator, data_batch = (
-                None,
-                self.distribute_strategy.experimental_local_results(batch)[0],
-            )
-        super()._maybe_symbolic_build(iterator=iterator, data_batch=data_batch)
+    def _even(self, data: Any) -> Any:
+        """Keras builds from the mean of the replicas' shares of a batch, so they have to be equal.
+
+        Rows are added to make them so, and each step takes those away again.
+        """
+        if keras.config.backend() != "tensorflow" or not isinstance(data, tf.data.Dataset):
+            return data
+        replicas = self.distribute_strategy.num_replicas_in_sync
+
+        def filled(*batch: Any) -> Any:
+            real = batch[0].get(_REAL, tf.ones_like(batch[0]["tokens_a"][:, 0]))
+            marked = ({**batch[0], _REAL: real}, *batch[1:])
+            return tf.nest.map_structure(partial(_longer, by=-tf.size(real) % replicas), marked)
+
+        return data.map(tf.autograph.experimental.do_not_convert(filled)) if replicas > 1 else data
 
 
 def _replicas() -> int:
@@ -153,9 +184,20 @@ def _summed(values: Any) -> Any:
 
 def _at_least_one(batch: Any) -> Any:
     """A replica with nothing to do gets a row of zeros: two empty texts, of no weight."""
+    if not _replicas():
+        return batch
+    return tf.nest.map_structure(
+        lambda rows: _longer(rows, tf.nn.relu(1 - tf.shape(rows)[0])), batch
+    )
 
-    def padded(rows: tf.Tensor) -> tf.Tensor:
-        missing = tf.maximum(1 - tf.shape(rows)[0], 0)
-        return tf.pad(rows, [[0, missing], *[[0, 0]] * (rows.shape.rank - 1)])
 
-    return tf.nest.map_structure(padded, batch) if _replicas() else batch
+def _without_filling(data: Any) -> tuple[Any, Any, Any]:
+    batch = keras.utils.unpack_x_y_sample_weight(data)
+    if _REAL not in batch[0]:
+        return batch
+    size = tf.reduce_sum(batch[0][_REAL])
+    return tf.nest.map_structure(lambda rows: None if rows is None else rows[:size], batch)
+
+
+def _longer(rows: tf.Tensor, by: tf.Tensor) -> tf.Tensor:
+    return tf.pad(rows, [[0, by], *[[0, 0]] * (rows.shape.rank - 1)])

@@ -91,3 +91,17 @@ def test_an_unregistered_encoder_is_refused_before_training(tmp_path):
 
     with pytest.raises(InputError, match="register_keras_serializable"):
         pwim_keras.train(TRAIN, DEV, out=tmp_path, encoder=Unknown)
+
+
+@pytest.mark.slow
+def test_a_subclass_trains_on_its_own_loss():
+    class Gloomy(pwim_keras.PWIM):
+        def compute_loss(self, x, y, y_pred, sample_weight=None):
+            usual = super().compute_loss(x, y, y_pred, sample_weight)
+            return 0 * usual + keras.ops.mean(y_pred[:, 1])
+
+    model = Gloomy.for_pairs(TRAIN, BARE)
+    model.compile(keras.optimizers.SGD(1.0))
+    data = model.dataset(TRAIN)
+    logs = model.fit(data, epochs=3, verbose=0).history
+    assert logs["loss"][-1] < 0.05 < 1 < logs["pair_loss"][-1]
