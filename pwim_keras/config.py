@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 import tomli_w
 from pydantic import (
+    BaseModel,
     ConfigDict,
     Field,
     ValidationError,
@@ -21,7 +22,7 @@ from pwim_keras.data.task import Task
 from pwim_keras.data.word_vectors import vector_width
 from pwim_keras.errors import InputError
 from pwim_keras.lexical.token_rules import DEFAULT_MAX_TOKENS
-from pwim_keras.retired import Retired, explicit
+from pwim_keras.retired import Earlier, explicit
 from pwim_keras.wording import option
 
 _PRESETS = Path(__file__).parent / "presets"
@@ -34,7 +35,7 @@ ENCODERS = ("cnn", "c2w", "word")
 _OPTIMIZERS = "adam rmsprop adadelta adafactor adagrad adamax adamw ftrl lamb lion nadam sgd"
 
 
-class Config(Retired):
+class Config(BaseModel):
     """Settings of a model and its training. `Config()` is the `default` preset.
 
     Each field is also a key of a TOML file and, with dashes, a flag of `pwim fit`.
@@ -151,6 +152,17 @@ class Config(Retired):
         None, gt=0, le=1, description="choose the threshold for this precision, not the best F1"
     )
 
+    earlier: Earlier = Field(Earlier(), exclude=True, repr=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _set_earlier_aside(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        settings = explicit(given)
+        earlier = {name: settings.pop(name) for name in Earlier._fields if name in settings}
+        return {**settings, "earlier": earlier}
+
     @field_validator("encoder", "optimizer")
     @classmethod
     def _check_name(cls, name: str, info: Any) -> str:
@@ -226,7 +238,7 @@ class Config(Retired):
     @property
     def reads_overlap(self) -> bool:
         """Whether the model has lexical additions, and not the first release's."""
-        return self.lexical and not self.first_default
+        return self.lexical and not self.earlier.first_default
 
     def is_ordered(self, task: Task) -> bool:
         return task.kind in ("classes", "ranking") if self.ordered is None else self.ordered
@@ -244,18 +256,13 @@ class Config(Retired):
         return tomli_w.dumps(self.model_dump(exclude_none=True))
 
     @model_serializer(mode="wrap")
-    def _without_unused(self, dump: Any) -> dict[str, Any]:
-        retired = Retired.model_fields
-        return {k: v for k, v in dump(self).items() if k not in retired or v != retired[k].default}
-
-    @property
-    def is_earlier(self) -> bool:
-        """Whether these settings were stored by an earlier release."""
-        return bool(Retired.model_fields.keys() & self.model_dump().keys())
+    def _with_earlier(self, dump: Any) -> dict[str, Any]:
+        usual, own = Earlier()._asdict(), self.earlier._asdict()
+        return {name: own[name] for name in own if own[name] != usual[name]} | dump(self)
 
 
 # Those that have a flag.
-SETTINGS = {k: v for k, v in Config.model_fields.items() if k not in Retired.model_fields}
+SETTINGS = {name: field for name, field in Config.model_fields.items() if name != "earlier"}
 
 
 def preset_names() -> list[str]:
@@ -289,7 +296,7 @@ def _validate(values: Mapping[str, Any], origins: Mapping[str, str]) -> Config:
 def _explain(problem: Mapping[str, Any], origins: Mapping[str, str]) -> str:
     if not problem["loc"]:
         return problem["msg"].removeprefix("Value error, ")
-    key = str(problem["loc"][0])
+    key = str(problem["loc"][-1 if problem["loc"][0] == "earlier" else 0])
     origin = origins.get(key, "")
     if problem["type"] == "extra_forbidden":
         close = difflib.get_close_matches(key, SETTINGS, n=1)

@@ -1,20 +1,20 @@
 """Settings that only the runs and configurations of earlier releases have, and their editions."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 
-class Retired(BaseModel):
+class Earlier(NamedTuple):
     """None has a flag. Each is written down only where it differs from its value here."""
 
-    respell: bool = Field(True, description="the tokenizer joins two spellings of a letter")
-    split_hashtags: bool = Field(True, description="the default model splits a new hashtag")
-    read_records: bool = Field(True, description="a wide file of pairs is read as records")
-    first_default: bool = Field(False, description="lexical means the first release's additions")
-    members: int = Field(1, ge=1, le=16, description="models trained side by side and averaged")
-    lm_steps: int = Field(0, ge=0, description="of pre-training; a stored search may vary it")
+    respell: bool = True  # the tokenizer joins two spellings of a letter
+    split_hashtags: bool = True  # the default model splits a new hashtag
+    read_records: bool = True  # a wide file of pairs is read as records
+    first_default: bool = False  # lexical means the first release's additions
+    members: Annotated[int, Field(ge=1, le=16)] = 1  # models trained side by side and averaged
+    lm_steps: Annotated[int, Field(ge=0)] = 0  # of pre-training; a stored search may vary it
 
 
 _SECOND = {"split_hashtags": False}

@@ -54,9 +54,9 @@ def test_a_stored_configuration_keeps_every_setting(folder):
     file = folder / "run/config.toml"
     config, stored = Config.load(file=file), tomllib.loads(file.read_text("utf-8"))
     edition = stored.pop("edition", 1)
-    assert stored.items() <= json.loads(json.dumps(dict(config))).items()
-    assert config.first_default == (edition == 1) == (not config.respell)
-    assert config.split_hashtags == (edition == 3)
+    assert stored.items() <= json.loads(json.dumps(dict(config) | config.earlier._asdict())).items()
+    assert config.earlier.first_default == (edition == 1) == (not config.earlier.respell)
+    assert config.earlier.split_hashtags == (edition == 3)
     file.write_text(config.to_toml())
     assert Config.load(file=file) == config == runs.read_record(folder / "run").config
 

@@ -71,7 +71,7 @@ def read_data(
         files = corpus_files(sources.corpus, sources.data_dir, progress.note)
         sources = replace(sources, read=ReadOptions(label=files.pop("label", None)), **files)
     options = sources.read
-    if like is not None or (stored is not None and not stored.read_records):
+    if like is not None or (stored is not None and not stored.earlier.read_records):
         options = replace(options, trained=like.vocabulary.fields if like else ())
     data = _labelled(sources, config, options, like, progress, by_fields, guess)
     if sources.unlabelled is None or not isinstance(data, Data):

@@ -17,7 +17,7 @@ from pwim_keras.runs.vocabulary import Vocabulary
 
 
 def is_needed(config: Config) -> bool:
-    return config.members > 1 or (config.lexical and config.first_default)
+    return config.earlier.members > 1 or (config.lexical and config.earlier.first_default)
 
 
 def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
@@ -27,7 +27,7 @@ def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
     inputs = Inputs(vocabulary, **first_default.WIDTHS)
     columns = {name: inputs.both(name) for name in ("tokens", *encode.input)}
     if config.lexical:
-        name, channel = ("idf_and_digit", 0) if config.first_default else ("evidence", IDF)
+        name, channel = ("idf_and_digit", 0) if config.earlier.first_default else ("evidence", IDF)
         columns["idf"] = [side[..., channel] for side in inputs.both(name)]
     table, rows = DistinctWords(name="distinct_words")(inputs.both("tokens"), columns)
     vectors = disguised = encode({name: table[name] for name in encode.input})
@@ -47,7 +47,7 @@ def graph(config: Config, vocabulary: Vocabulary, task: Task) -> keras.Model:
 
 def _members(config: Config, vocabulary: Vocabulary, task: Task) -> list[ensemble.Parts]:
     pretrained, paths, members = backbone.layer(config, vocabulary), first_default.paths(task), []
-    for member in range(config.members):
+    for member in range(config.earlier.members):
         own = replace(vocabulary, categories=0) if member else vocabulary
         encode = paper.words(config, own)
         width = encode.output.shape[-1]

@@ -21,7 +21,7 @@ class EarlierPreprocessor(Preprocessor):
     @staticmethod
     def is_needed(config: Config, vocabulary: Vocabulary) -> bool:
         by_word = vocabulary.backbone is not None and vocabulary.backbone.rules is None
-        return by_word or (config.lexical and config.first_default)
+        return by_word or (config.lexical and config.earlier.first_default)
 
     def __init__(self, config: Config, vocabulary: Vocabulary, **kwargs: Any) -> None:
         super().__init__(config, vocabulary, **kwargs)

@@ -69,7 +69,7 @@ def _linear_path(
     def summarise(text_a: tf.Tensor, text_b: tf.Tensor) -> list[tf.Tensor]:
         inputs = preprocessor.call(text_a, text_b, any_cut=any_cut)
         found = graph({name: inputs[name] for name in graph.input})
-        return keras.tree.flatten(found["coverage" if config.first_default else "summary"])
+        return keras.tree.flatten(found["coverage" if config.earlier.first_default else "summary"])
 
     sample = train.take(sample_rows(len(train), 5000 if config.backbone else None))
     sample = sample.take(
@@ -80,7 +80,7 @@ def _linear_path(
     members = np.concatenate(
         [summarise(*(side[at : at + _AT_ONCE] for side in sides)) for at in starts], axis=1
     )
-    if config.first_default:
+    if config.earlier.first_default:
         return loader.first_paths(members[0], targets)
     fitted: dict[str, np.ndarray] = {}
     # A similarity is read on its own scale, which a timid start would squeeze.

@@ -63,7 +63,7 @@ def survey_text(
     vectors, weights = None, list[np.ndarray]()
     if config.vectors is not None:
         vectors = read_word_vectors(
-            Path(config.vectors), frozenset(vocabulary.words), config.respell
+            Path(config.vectors), frozenset(vocabulary.words), config.earlier.respell
         )
         vocabulary = replace(vocabulary, vector_words=tuple(vectors.others))
     if config.backbone is not None:

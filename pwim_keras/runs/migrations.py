@@ -3,10 +3,9 @@
 from typing import Any
 
 from pwim_keras.evaluation.metrics import OBJECTIVES
-from pwim_keras.retired import explicit
 
 
 def migrated(record: dict[str, Any]) -> dict[str, Any]:
     """The contents of a `run.json`. What later formats added has defaults, but for these."""
     objective = OBJECTIVES[record["task"]["kind"]]
-    return {"objective": objective, **record, "format": 3, "config": explicit(record["config"])}
+    return {"objective": objective, **record, "format": 3}

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from pwim_keras.config import Config, read_toml
+from pwim_keras.config import SETTINGS, Config, read_toml
 from pwim_keras.errors import InputError
 
 Algorithm = Literal["bayesian", "hyperband", "random", "grid"]
@@ -114,7 +114,7 @@ def _extremes(name: str, values: Range | list[Any]) -> list[dict[str, Any]]:
 def _declare(hp: Any, name: str, values: Range | list[Any]) -> Any:
     if isinstance(values, Range):
         sampling = "log" if values.log else "linear"
-        if Config.model_fields[name].annotation in (int, int | None):
+        if name not in SETTINGS or SETTINGS[name].annotation in (int, int | None):
             step = values.step and max(1, int(values.step))
             return hp.Int(name, int(values.min), int(values.max), step, sampling)
         # Rounded, so that the value in best.toml is readable and is the one that was trained.

@@ -14,7 +14,6 @@ from typing import Any
 from pwim_keras import atomic, runs
 from pwim_keras.config import Config
 from pwim_keras.errors import InputError
-from pwim_keras.retired import explicit
 from pwim_keras.runs.claims import holds_user_files
 from pwim_keras.tuning.space import Space
 from pwim_keras.wording import option
@@ -72,7 +71,7 @@ def stored_base(search: Path) -> Config | None:
     """The settings that the trials of a stored search start from."""
     stored = _read(search)
     with runs.reading(search / RECORD):
-        return None if stored is None else Config.model_validate(explicit(stored["config"]))
+        return None if stored is None else Config.model_validate(stored["config"])
 
 
 def stored_space(search: Path) -> Space | None:

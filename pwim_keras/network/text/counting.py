@@ -50,7 +50,7 @@ def count_texts(
     positions: dict[str, int] = {}
     rows = np.fromiter((positions.setdefault(text, len(positions)) for text in texts), np.int64)
     topics = rows if topics is None else topics
-    tokenizer = Tokenizer(config.max_tokens, fields, config.respell)
+    tokenizer = Tokenizer(config.max_tokens, fields, config.earlier.respell)
     ids: dict[bytes, int] = {}
     lengths, cuts, columns = [], [], []
     for chunk in _chunks(list(positions)):

@@ -1,6 +1,5 @@
 """Raw strings to the model's inputs."""
 
-import json
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -18,7 +17,6 @@ from pwim_keras.network.text.hashtags import Ranks
 from pwim_keras.network.text.ngrams import code_points, key_of, ngram_keys, scramble
 from pwim_keras.network.text.pieces import Pieces
 from pwim_keras.network.text.tokenizer import Tokenizer
-from pwim_keras.retired import explicit
 from pwim_keras.runs.vocabulary import FIRST_NGRAM, UNSEEN_IDS, WORD_END, WORD_START, Vocabulary
 
 Tensors = dict[str, tf.Tensor]
@@ -71,10 +69,10 @@ class Preprocessor(keras.layers.Layer):
 
     def __init__(self, config: Config, vocabulary: Vocabulary, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._convert_input_args = False  # only TensorFlow has tensors of strings
-        self._allow_non_tensor_positional_args = True
         self.settings, self.vocabulary = config, vocabulary
-        self.tokenizer = Tokenizer(config.max_tokens, len(vocabulary.fields), config.respell)
+        self.tokenizer = Tokenizer(
+            config.max_tokens, len(vocabulary.fields), config.earlier.respell
+        )
         # Even for a run that stored every word, since this table goes into the export.
         words = keys_of([*concealed(vocabulary, config).words, *vocabulary.vector_words])
         self.word_count = len(words)
@@ -90,6 +88,12 @@ class Preprocessor(keras.layers.Layer):
         self.ngram_order = np.argsort(keys).astype(np.int32)
         self.sorted_ngrams = keys[self.ngram_order]
         self.built = True
+
+    def __call__(self, text_a: Any, text_b: Any, *args: Any, **kwargs: Any) -> Tensors:
+        if isinstance(text_a, keras.KerasTensor):
+            return super().__call__(text_a, text_b, *args, **kwargs)
+        # Keras would make these the backend's tensors, and only TensorFlow's can hold strings.
+        return self.call(*map(tf.convert_to_tensor, (text_a, text_b)), *args, **kwargs)
 
     def call(
         self, text_a: tf.Tensor, text_b: tf.Tensor, multiple: int = 1, any_cut: bool = True
@@ -186,7 +190,9 @@ class Preprocessor(keras.layers.Layer):
 
     @property
     def _hashtag_ranks(self) -> Ranks | None:
-        return self.ranks if self.settings.lexical and self.settings.split_hashtags else None
+        return (
+            self.ranks if self.settings.lexical and self.settings.earlier.split_hashtags else None
+        )
 
     @property
     def text_inputs(self) -> list[str]:
@@ -233,7 +239,7 @@ def stored(config: Config, vocabulary: Vocabulary) -> dict[str, str]:
 
 
 def restored(parts: dict[str, Any]) -> tuple[Config, Vocabulary]:
-    config = Config.model_validate(explicit(json.loads(parts["settings"])))
+    config = Config.model_validate_json(parts["settings"])
     return config, _VOCABULARY.validate_json(parts["vocabulary"])
 
 

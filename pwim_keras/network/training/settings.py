@@ -6,13 +6,13 @@ from typing import Any
 
 from pwim_keras.config import Config, read_toml
 from pwim_keras.errors import InputError
+from pwim_keras.retired import Earlier
 
 # These shape the weights or the vocabulary, so fine-tuning cannot change them.
 _ARCHITECTURE = """
 ngram overlap encoder encoder_settings char_dim cnn_filters c2w_units word_dim project vectors
 backbone context_units scale_cube lexical unmatched_units conv_filters mean_pool dense_units ordered
-backbone_prefix
-lm_units lm_dim lm_projection lm_words common_words respell split_hashtags first_default members"""
+lm_units lm_dim lm_projection lm_words common_words"""
 Given = Config | str | Path | None
 
 
@@ -21,17 +21,15 @@ def chosen(preset: str | None, given: Given, settings: Mapping[str, Any]) -> dic
     config, named = Config.load(preset, given, **settings), set(settings)
     if isinstance(given, str | Path):
         named |= read_toml(Path(given)).keys()
-    default = Config.load()
-    return {
-        name: value for name, value in config if name in named or value != getattr(default, name)
-    }
+    own, usual = config.model_dump(), Config.load().model_dump()
+    return {name: value for name, value in own.items() if name in named or value != usual.get(name)}
 
 
 def continuing(
     stored: Config, preset: str | None, given: Given, settings: Mapping[str, Any]
 ) -> Config:
     """What a command asks of a stored run or search, whose defaults may have changed since."""
-    if stored.is_earlier and not isinstance(given, Config):  # so may its preset
+    if stored.earlier != Earlier() and not isinstance(given, Config):  # so may its preset
         return stored.updated(given, **settings)
     return stored.replace(**chosen(preset, given, settings))
 
@@ -48,9 +46,9 @@ def fine_tuning(
         config = base.replace(epochs=None, learning_rate=base.learning_rate / 2).updated(
             given, **settings
         )
-    if changed := [
-        key for key in _ARCHITECTURE.split() if getattr(config, key) != getattr(base, key)
-    ]:
+    before, now = base.model_dump(), config.model_dump()
+    fixed = [*_ARCHITECTURE.split(), "respell", "split_hashtags", "first_default", "members"]
+    if changed := [key for key in fixed if now.get(key) != before.get(key)]:
         raise InputError(
             f"fine-tuning keeps the model of {name}, so it cannot change {', '.join(changed)}."
         )
