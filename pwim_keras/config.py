@@ -252,6 +252,10 @@ class Config(BaseModel):
         """Likewise. Only the default model disguises words."""
         return 0.2 * task.yes_no if self.word_disguise is None else self.word_disguise
 
+    def every_setting(self) -> dict[str, Any]:
+        """With those of earlier releases, even where they have their usual values."""
+        return self.earlier._asdict() | self.model_dump()
+
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(exclude_none=True))
 

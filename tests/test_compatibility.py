@@ -54,7 +54,7 @@ def test_a_stored_configuration_keeps_every_setting(folder):
     file = folder / "run/config.toml"
     config, stored = Config.load(file=file), tomllib.loads(file.read_text("utf-8"))
     edition = stored.pop("edition", 1)
-    assert stored.items() <= json.loads(json.dumps(dict(config) | config.earlier._asdict())).items()
+    assert stored.items() <= json.loads(json.dumps(config.every_setting())).items()
     assert config.earlier.first_default == (edition == 1) == (not config.earlier.respell)
     assert config.earlier.split_hashtags == (edition == 3)
     file.write_text(config.to_toml())

@@ -106,5 +106,5 @@ def _show_ranking(trials: "Trials", space: Space) -> None:
 
 
 def _value(config: "Config", name: str) -> str:
-    value = (dict(config) | config.earlier._asdict())[name]
+    value = config.every_setting()[name]
     return ",".join(map(str, value)) or "none" if isinstance(value, tuple) else str(value)

@@ -37,7 +37,8 @@ class Result:
 
 def trial_folder(search: Path, config: Config, base: Config) -> Path:
     # Named by what differs from the base, so that a setting added later does not rename it.
-    changes = sorted((key, value) for key, value in config if value != getattr(base, key))
+    before = base.every_setting()
+    changes = sorted(each for each in config.every_setting().items() if each[1] != before[each[0]])
     name = hashlib.sha256(json.dumps(changes).encode()).hexdigest()[:8]
     return search / TRIALS / (name if changes else DEFAULT_TRIAL)
 

@@ -12,7 +12,7 @@ from pwim_keras.retired import Earlier
 _ARCHITECTURE = """
 ngram overlap encoder encoder_settings char_dim cnn_filters c2w_units word_dim project vectors
 backbone context_units scale_cube lexical unmatched_units conv_filters mean_pool dense_units ordered
-lm_units lm_dim lm_projection lm_words common_words"""
+lm_units lm_dim lm_projection lm_words common_words respell split_hashtags first_default members"""
 Given = Config | str | Path | None
 
 
@@ -21,8 +21,8 @@ def chosen(preset: str | None, given: Given, settings: Mapping[str, Any]) -> dic
     config, named = Config.load(preset, given, **settings), set(settings)
     if isinstance(given, str | Path):
         named |= read_toml(Path(given)).keys()
-    own, usual = config.model_dump(), Config.load().model_dump()
-    return {name: value for name, value in own.items() if name in named or value != usual.get(name)}
+    own, usual = config.every_setting(), Config.load().every_setting()
+    return {name: value for name, value in own.items() if name in named or value != usual[name]}
 
 
 def continuing(
@@ -46,9 +46,8 @@ def fine_tuning(
         config = base.replace(epochs=None, learning_rate=base.learning_rate / 2).updated(
             given, **settings
         )
-    before, now = base.model_dump(), config.model_dump()
-    fixed = [*_ARCHITECTURE.split(), "respell", "split_hashtags", "first_default", "members"]
-    if changed := [key for key in fixed if now.get(key) != before.get(key)]:
+    before, now = base.every_setting(), config.every_setting()
+    if changed := [key for key in _ARCHITECTURE.split() if now[key] != before[key]]:
         raise InputError(
             f"fine-tuning keeps the model of {name}, so it cannot change {', '.join(changed)}."
         )
