@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> None:
     from pwim_keras.serving.export import export
 
     say("Exporting and checking; this takes up to a minute.")
-    result = export(opened, args.to)
+    result = export(opened, args.to, args.progress)
     gap = f"{result.difference:.1e}"
     say(f"Through TensorFlow's C++ loader the scores differ from the run's by at most {gap}.")
     show(str(result.path))

@@ -75,6 +75,7 @@ class Facts(NamedTuple):
     table_summary: Any  # (TableSummary,)
     label_weights: Any  # (fields, LabelTerms)
     label_line: Any  # (2,): the scale and the shift that labels give the judges' verdict
+    usual_frequencies: Any  # (fields, 3): of a value, trigram and word that `terms` lacks
 
     @classmethod
     def blank(cls, fields: int) -> "Facts":
@@ -92,11 +93,15 @@ class Facts(NamedTuple):
             table_summary=np.zeros(len(TableSummary._fields), real),
             label_weights=np.zeros((fields, len(LabelTerms._fields)), real),
             label_line=np.array([1, 0], real),
+            usual_frequencies=np.ones((fields, 3), real),
         )
 
     @classmethod
     def of_stored(cls, arrays: Mapping[str, np.ndarray], prefix: str = "") -> "Facts":
-        return cls(*(arrays[prefix + name] for name in STORED_NAMES))
+        # Run format 3 lacks the last.
+        own = [arrays[prefix + name] for name in STORED_NAMES[:-1]]
+        usual = cls.blank(len(own[0])).usual_frequencies
+        return cls._make([*own, arrays.get(prefix + STORED_NAMES[-1], usual)])
 
     def stored(self, prefix: str = "") -> Arrays:
         return {prefix + name: each for name, each in zip(STORED_NAMES, self, strict=True)}

@@ -24,7 +24,7 @@ _DATE = re.compile(
 _PHONE = re.compile(r"\+?\(?(\d[-./() ]{0,2}){6,14}\d( ?(x|ext\.?) ?\d+)?")
 _AMOUNT = re.compile(r"(\w{3} |[^\w\s] ?){0,2}\d[\d,.' ]*( ?[^\w\s]| \w{3})?")
 _DECIMAL = re.compile(r"[-+]?\d+[.,]\d+")
-_LEAST_REPEATS = 3
+_LEAST_REPEATS, _TRIED_PIECES = 3, 20
 
 
 def columns_of(rows: Sequence[Sequence[str]]) -> tuple[Column, ...]:
@@ -107,7 +107,15 @@ def shared_by_strangers(place: int, cells: list[list[str]]) -> set[str]:
 
 
 def _alike(some: list[list[str]], every: list[list[str]], place: int) -> bool:
-    """Whether most of `some` rows share a value of this field that most of the others lack."""
-    value, count = Counter(row[place] for row in some).most_common(1)[0]
-    others = sum(row[place] == value for row in every) - count
-    return bool(value) and count > len(some) / 2 and others < (len(every) - len(some)) / 10
+    """Whether most of `some` rows share a value, or a part of one, that most others lack here."""
+    pieces = Counter(piece for row in some for piece in _pieces(row[place]))
+    return any(
+        count > len(some) / 2
+        and sum(piece in f"^{row[place]}$" for row in every) - count < (len(every) - len(some)) / 10
+        for piece, count in pieces.most_common(_TRIED_PIECES)
+    )
+
+
+def _pieces(value: str) -> list[str]:
+    marked = f"^{value}$" * bool(value)
+    return sorted({marked[at : at + 5] for at in range(max(len(marked) - 4, bool(value)))})

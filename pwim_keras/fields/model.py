@@ -97,6 +97,7 @@ class FieldMatching(keras.layers.Layer):
                 tuple(shapes[name]), "zeros", own.dtype, trainable=False, autocast=False, name=name
             )
             for name, own in Facts.blank(1).stored().items()
+            if name in shapes
         }
         self.built = True
 

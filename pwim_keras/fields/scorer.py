@@ -42,6 +42,15 @@ class FieldScorer(Scorer):
     def neighbours(self, words: Sequence[str], k: int) -> dict[str, list[tuple[str, float]]]:
         raise InputError("a run that was fitted to a table keeps no words to be near to.")
 
+    def shareable(self) -> tuple[Scorer, None]:
+        if "facts/usual_frequencies" not in self.run.weights:
+            raise InputError(
+                f"{self.run.path} was fitted by an earlier release, which kept values of single "
+                "rows, so its export would give them away. Fit it again into a new folder, which "
+                "takes seconds, and export that."
+            )
+        return self, None
+
     def outcome(self) -> tuple[dict[str, Any], list[str], str]:
         # Its dev figures are of the hardest pairs alone, and so not the job's.
         figures = {split: own for split, own in self.record.metrics.items() if split != "dev"}

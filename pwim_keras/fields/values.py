@@ -5,6 +5,7 @@ begins.
 """
 
 from collections.abc import Callable
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import tensorflow as tf
@@ -20,10 +21,16 @@ Tensors = dict[str, tf.Tensor]
 MOST_BYTES, _MOST_WORDS = 4096, 32
 # The character network knows Latin, Greek and Cyrillic.
 KNOWN_CHARACTERS, WORD_CHARACTERS = 0x530, 20
-_HASHES, _FIELDS = 2**44, 2**12
+_HASHES, FIELDS, SORTS = 2**44, 2**12, 3
 # A value that two rows share is counted twice, so no value is rarer than that.
 _LEAST_COUNT = 2.0
 _WORDS_AT_ONCE = 2048
+
+
+class Sort(IntEnum):
+    """What a term is of."""
+
+    VALUE, TRIGRAM, WORD = range(3)
 
 
 class Parsed(NamedTuple):
@@ -79,7 +86,7 @@ def parsed(texts: tf.Tensor, facts: Facts) -> Parsed:
     count = tf.size(facts.kinds)
     cells = _cells(texts, count)
     whole = tf.cast(tf.strings.to_hash_bucket_fast(cells, _HASHES), tf.int64)
-    distinct, of_record = tf.unique(tf.reshape(_term(whole, tf.range(count), 0), [-1]))
+    distinct, of_record = tf.unique(tf.reshape(_term(whole, tf.range(count), Sort.VALUE), [-1]))
     first = tf.math.unsorted_segment_min(tf.range(tf.size(cells)), of_record, tf.size(distinct))
     raw, field = tf.gather(tf.reshape(cells, [-1]), first), first % count
     kinds, day_first = tf.gather(facts.kinds, field), tf.gather(facts.day_first, field)
@@ -88,7 +95,7 @@ def parsed(texts: tf.Tensor, facts: Facts) -> Parsed:
     squeezed = tf.strings.regex_replace(text, " ", "")
     cut = (tf.strings.length(raw) > MOST_BYTES) & (text != "")
     # A value that was not read to its end equals only its very copy.
-    term = tf.where(cut, distinct, _term(_hashed(squeezed), field, 0))
+    term = tf.where(cut, distinct, _term(_hashed(squeezed), field, Sort.VALUE))
     present = (squeezed != "") & (_frequency(term, facts) > 0)  # a placeholder's count is 0
 
     starts, codes = tf.raw_ops.UnicodeDecode(
@@ -124,12 +131,14 @@ def parsed(texts: tf.Tensor, facts: Facts) -> Parsed:
         cut=cut,
         codes=codes,
         code_starts=starts,
-        gram_term=_term(grams, tf.gather(field, gram_owner), 1),
+        gram_term=_term(grams, tf.gather(field, gram_owner), Sort.TRIGRAM),
         gram_owner=gram_owner,
         gram_has_digit=tf.cast(has_digit, tf.float32),
         spellings=spellings,
         word=tf.cast(word, tf.int32),
-        word_term=_term(tf.gather(_hashed(spellings), word), tf.gather(field, word_owner), 2),
+        word_term=_term(
+            tf.gather(_hashed(spellings), word), tf.gather(field, word_owner), Sort.WORD
+        ),
         word_owner=word_owner,
         word_leads=tf.gather(found.indices[:, 1], first) == 0,
     )
@@ -224,7 +233,10 @@ def _cells(texts: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
 
 def _frequency(keys: tf.Tensor, facts: Facts) -> tf.Tensor:
     at = tf.searchsorted(facts.terms, keys)  # the last term is past every real one
-    return tf.where(tf.gather(facts.terms, at) == keys, tf.gather(facts.term_frequencies, at), 1.0)
+    usual = tf.gather(tf.reshape(facts.usual_frequencies, [-1]), keys % (FIELDS * SORTS))
+    return tf.where(
+        tf.gather(facts.terms, at) == keys, tf.gather(facts.term_frequencies, at), usual
+    )
 
 
 def _vectors(words: tf.Tensor, letters: tf.Tensor, encoder: Callable) -> tf.Tensor:
@@ -280,6 +292,5 @@ def _hashed(texts: tf.Tensor) -> tf.Tensor:
     return tf.strings.to_hash_bucket_fast(texts, _HASHES)
 
 
-def _term(hashes: tf.Tensor, field: tf.Tensor, sort: int) -> tf.Tensor:
-    """Of a value, a trigram or a word, in one field."""
-    return (hashes * _FIELDS + tf.cast(field, tf.int64)) * 3 + sort
+def _term(hashes: tf.Tensor, field: tf.Tensor, sort: Sort) -> tf.Tensor:
+    return (hashes * FIELDS + tf.cast(field, tf.int64)) * SORTS + int(sort)

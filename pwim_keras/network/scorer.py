@@ -1,5 +1,6 @@
 """A run of the network as a `Scorer`. This module needs no TensorFlow."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +13,7 @@ from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.reporting.advice import advice, measured
 from pwim_keras.runs import Arrays, Run
 from pwim_keras.runs.scorer import Block, Scorer
+from pwim_keras.wording import counted
 
 if TYPE_CHECKING:
     from pwim_keras.network.graph import NetworkGraph
@@ -59,6 +61,21 @@ class NetworkScorer(Scorer):
         from pwim_keras.network.neighbours import neighbours
 
         return neighbours(graph, graph.model.vocabulary, words, k)
+
+    def shareable(self) -> tuple[Scorer, str | None]:
+        run, config = self.run, self.record.config
+        vocabulary, left_out = run.vocabulary.without_rare_words()
+        weights = {name: each.copy() for name, each in run.weights.items()}
+        for name, table in weights.items():
+            if re.fullmatch(r"word_table.*/embeddings", name):  # a pretrained vector names its word
+                table[[place + 1 for place in left_out]] = 0
+        note = (
+            f"The export leaves out {counted(len(left_out), 'rare word')} of the training text, so "
+            "it scores a text that has one as if that word were new."
+        )
+        reads_words = config.lexical or config.common_words or config.encoder == "word"
+        shared = NetworkScorer(replace(run, vocabulary=vocabulary, weights=weights))
+        return shared, note if left_out and reads_words else None
 
     def outcome(self) -> tuple[dict[str, Any], list[str], str]:
         record, best = self.record, self.record.best_epoch

@@ -70,4 +70,6 @@ def survey_text(
         pretrained, weights = backbone.fetch(config.backbone, config.backbone_prefix)
         vocabulary = replace(vocabulary, backbone=pretrained)
     vocabulary = concealed(vocabulary, config, counts.widespread)
+    if config.lexical and config.encoder != "word":  # the paper's table needs every word
+        vocabulary = vocabulary.without_rare_words()[0]
     return Survey(vocabulary, lengths, cut, vectors, weights, examples if categories else None)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pwim_keras import atomic
 from pwim_keras.config import Config
@@ -24,14 +24,13 @@ from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.version import __version__
 from pwim_keras.wording import option
 
-FORMAT = 3
+FORMAT = 4
 RECORD, CONFIG, VOCABULARY = "run.json", "config.toml", "vocabulary.json"
 WEIGHTS, CHECKPOINT, TENSORBOARD = "weights.npz", "checkpoint.npz", "tensorboard"
 REPORT, CARD, SEEN, FOLDS = "report.html", "model_card.md", "seen.npz", "folds"
 INCOMING = ".incoming"
 
 Arrays = dict[str, np.ndarray]
-_VOCABULARY = TypeAdapter(Vocabulary)
 
 
 class Record(BaseModel):
@@ -117,7 +116,7 @@ def open_run(path: str | Path) -> Run:
         stored = (path / VOCABULARY).read_bytes()
         if hashlib.sha256(stored).hexdigest() != record.vocabulary_sha256:
             raise ValueError("it is not the one that the run was trained with")
-        vocabulary = _VOCABULARY.validate_json(stored)
+        vocabulary = Vocabulary.of_json(stored)
     with reading(path / WEIGHTS):
         weights = read_arrays(path / WEIGHTS)
         scale, bias, threshold = (
@@ -150,7 +149,7 @@ def read_record(path: Path) -> Record:
     with reading(path / RECORD):
         stored = json.loads((path / RECORD).read_bytes())
         if stored["format"] <= FORMAT:
-            return Record.model_validate(migrated(stored))
+            return Record.model_validate(migrated(stored) | {"format": FORMAT})
     raise InputError(
         f"{path} has run format {stored['format']}, but pwim-keras {__version__} reads up to "
         f"format {FORMAT}. Upgrade pwim-keras."
@@ -163,7 +162,7 @@ def write_record(path: Path, record: Record) -> None:
 
 def write_start(path: Path, record: Record, vocabulary: Vocabulary) -> None:
     """The record goes first, because it is what marks a folder as a run."""
-    stored = _VOCABULARY.dump_json(vocabulary)
+    stored = vocabulary.to_json().encode()
     record.vocabulary_sha256 = hashlib.sha256(stored).hexdigest()
     write_record(path, record)
     atomic.write_text(path / VOCABULARY, stored.decode())

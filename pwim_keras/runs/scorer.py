@@ -88,6 +88,9 @@ class Scorer(Protocol):
 
     def neighbours(self, words: Sequence[str], k: int) -> dict[str, list[tuple[str, float]]]: ...
 
+    def shareable(self) -> tuple["Scorer", str | None]:
+        """With nothing that belongs to one person or thing; and a note, if that changes scores."""
+
     def outcome(self) -> tuple[dict[str, Any], list[str], str]:
         """For the end of `fit`: the figures to show by split, any advice, and what was kept."""
 

@@ -1,6 +1,8 @@
 """What a model knows about its training text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter
 
 from pwim_keras.data.records import Field
 
@@ -10,6 +12,8 @@ WORD_START, WORD_END, FIRST_NGRAM = 1, 2, 3
 UNSEEN_IDS = 2**21
 # Starts each entry of `words` that stands in for a rare word. No word holds a space.
 CONCEALED = " "
+# A word that fewer people or things hold may be a name, an address or a password.
+LEAST_HOLDERS = 3
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Vocabulary:
             `CONCEALED` and a number: see `text/concealing.py`.
         word_topics: For each word, the number of topics that hold it. Counting texts instead would
             make the names in a much-paired story look common, as those in a new story will not.
+            It is below `LEAST_HOLDERS` if the word has fewer holders than that.
         topics: The number of topics: groups of connected pairs, and unlabelled texts.
         common: How many of the first words are in at least four texts.
         ngrams: Character n-grams that have an embedding of their own.
@@ -70,6 +75,25 @@ class Vocabulary:
     categories: int = 0
     backbone: Backbone | None = None
 
+    @classmethod
+    def of_json(cls, text: str | bytes) -> "Vocabulary":
+        return _ADAPTER.validate_json(text)
+
+    def to_json(self) -> str:
+        return _ADAPTER.dump_json(self).decode()
+
     @property
     def readable(self) -> list[str]:
         return [word for word in self.words if not word.startswith(CONCEALED)]
+
+    def without_rare_words(self) -> tuple["Vocabulary", list[int]]:
+        """With a negative number that only holds the place of each; and those places."""
+        words, places = list(self.words), []
+        for place, (word, topics) in enumerate(zip(self.words, self.word_topics, strict=True)):
+            if topics < LEAST_HOLDERS and not word.startswith(f"{CONCEALED}-"):
+                words[place] = f"{CONCEALED}{-2 - place}"
+                places.append(place)
+        return replace(self, words=tuple(words)), places
+
+
+_ADAPTER = TypeAdapter(Vocabulary)

@@ -15,6 +15,7 @@ from pwim_keras.api import engines
 from pwim_keras.atomic import PARTIAL_SUFFIX, remove_stale
 from pwim_keras.data.records import record_of_cells
 from pwim_keras.errors import InputError, PwimError
+from pwim_keras.progress import Progress
 from pwim_keras.runs.scorer import Scorer
 from pwim_keras.serving import verification
 from pwim_keras.serving.probes import PAIRS, Request, probe_columns, probe_requests
@@ -36,12 +37,13 @@ class Export:
     difference: float
 
 
-def export(run: str | Path | runs.Run, to: str | Path) -> Export:
+def export(run: str | Path | runs.Run, to: str | Path, progress: Progress | None = None) -> Export:
     """Check the model of `run` as a server would load it, and publish it as `to/<next version>`.
 
     Raises `PwimError`, and publishes nothing, if a check fails.
     """
     opened, base = run if isinstance(run, runs.Run) else runs.open_run(run), Path(to)
+    loaded, note = engines.opened(opened).shareable()
     if (base / "saved_model.pb").exists():
         raise InputError(
             f"{base} is itself a version. Give {option('to')} the folder that holds versions."
@@ -60,11 +62,12 @@ def export(run: str | Path | runs.Run, to: str | Path) -> Export:
     try:
         # A GPU's rounding differs from that of the CPU which checks the export.
         with tf.device("CPU"):
-            loaded = engines.opened(opened)
             build_archive(loaded).write_out(str(staging), verbose=False)
             requests = probe_requests(opened.vocabulary.fields)
             _write_warm_up(staging, requests)
             difference = _verify(staging, requests, loaded)
+        if note:
+            (progress or Progress()).warn(note)
         return Export(_publish(staging), difference)
     except tf.errors.OpError as error:
         raise PwimError(f"the export failed, and nothing was published: {error.message}") from error

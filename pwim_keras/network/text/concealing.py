@@ -7,7 +7,7 @@ import regex
 import tensorflow as tf
 
 from pwim_keras.config import Config
-from pwim_keras.runs.vocabulary import CONCEALED, Vocabulary
+from pwim_keras.runs.vocabulary import CONCEALED, LEAST_HOLDERS, Vocabulary
 
 _IN_HASHTAGS = regex.compile(r"#?[\p{L}\p{M}]{1,24}")
 
@@ -36,6 +36,11 @@ def concealed(vocabulary: Vocabulary, config: Config, readable: Container[str] =
     entries = zip(vocabulary.words, keys_of(vocabulary.words), vocabulary.word_topics, strict=True)
     for place, (word, key, topics) in enumerate(entries):
         has_vector = config.encoder == "word" or place < vocabulary.common
-        matters = has_vector or topics > 2 or word[0] == CONCEALED or _IN_HASHTAGS.fullmatch(word)
+        matters = (
+            has_vector
+            or topics >= LEAST_HOLDERS
+            or word[0] == CONCEALED
+            or _IN_HASHTAGS.fullmatch(word)
+        )
         words.append(word if word in readable else f"{CONCEALED}{key if matters else -2 - place}")
     return replace(vocabulary, words=tuple(words))

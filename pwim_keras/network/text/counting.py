@@ -10,15 +10,14 @@ from scipy import sparse
 
 from pwim_keras.config import Config
 from pwim_keras.network.text.ngrams import code_points, ngram_keys, ngram_of
+from pwim_keras.network.text.sharing import are_shared
 from pwim_keras.network.text.tokenizer import Tokenizer
-from pwim_keras.runs.vocabulary import Vocabulary
+from pwim_keras.runs.vocabulary import LEAST_HOLDERS, Vocabulary
 
 _CHUNK = 4096
 _MAX_WORDS = 200_000
 _MAX_NGRAMS = 50_000
 _COMMON_TEXTS = 4
-# Rarer n-grams are treated as unseen, so that training meets unseen ones too.
-_NGRAM_MIN_COUNT = 2
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,8 @@ class TextCounts:
     Attributes:
         lengths, cut: One entry for each text given.
         words: For each word, the number of distinct texts that hold it.
-        word_topics: For each word, the number of topics that hold it, out of `topics`.
+        word_topics: For each word, the number of topics that hold it, out of `topics`; or less than
+            `LEAST_HOLDERS`, if fewer people or things do.
         widespread: The words that are in enough texts, and topics, to be nobody's secret.
     """
 
@@ -66,12 +66,16 @@ def count_texts(
     )
     in_text.sum_duplicates()
     in_topic = sparse.csr_array((np.ones(len(rows), bool), (topics, rows))) @ in_text
+    rarest = np.where(are_shared([*ids], [*positions], in_text, fields), np.inf, LEAST_HOLDERS - 1)
+    of_texts, of_topics = (np.bincount(own.indices, None, len(ids)) for own in (in_text, in_topic))
     by_text, by_topic = (
-        dict(zip(ids, np.bincount(table.indices, minlength=len(ids)).tolist(), strict=True))
-        for table in (in_text, in_topic)
+        dict(zip(ids, each.astype(int).tolist(), strict=True))
+        for each in (of_texts, np.minimum(of_topics, rarest))
     )
     widespread = frozenset(
-        word.decode() for word in ids if by_text[word] >= _COMMON_TEXTS and by_topic[word] > 1
+        word.decode()
+        for word in ids
+        if by_text[word] >= _COMMON_TEXTS and by_topic[word] >= LEAST_HOLDERS
     )
     cut = np.concatenate(cuts)[rows]
     return TextCounts(length[rows], cut, by_text, by_topic, int(topics.max()) + 1, widespread)
@@ -85,20 +89,22 @@ def build_vocabulary(counts: TextCounts, config: Config) -> Vocabulary:
         word_topics=tuple(counts.word_topics[word] for word in words),
         topics=counts.topics,
         common=sum(counts.words[word] >= _COMMON_TEXTS for word in words),
-        ngrams=() if config.encoder == "word" else _common_ngrams(words, counts.words, config),
+        ngrams=() if config.encoder == "word" else _common_ngrams(words, counts, config),
     )
 
 
-def _common_ngrams(words: list[bytes], counts: dict[bytes, int], config: Config) -> tuple[str, ...]:
-    totals: Counter[int] = Counter()
+def _common_ngrams(words: list[bytes], counts: TextCounts, config: Config) -> tuple[str, ...]:
+    """Those of a shared word or of several rare ones. So training meets unseen n-grams too."""
+    totals, shares = Counter[int](), Counter[int]()
     for chunk in _chunks(words):
         codes = code_points(tf.constant(chunk), config.max_ngrams * config.ngram)
         keys = ngram_keys(codes, config.ngram, config.overlap)[:, : config.max_ngrams].numpy()
-        weights = np.broadcast_to(np.array([counts[word] for word in chunk])[:, None], keys.shape)
-        distinct, inverse = np.unique(keys[keys > 0], return_inverse=True)
-        sums = np.bincount(inverse, weights[keys > 0]).astype(int)
-        totals.update(dict(zip(distinct.tolist(), sums.tolist(), strict=True)))
-    common = [key for key, count in totals.items() if count >= _NGRAM_MIN_COUNT]
+        for word, own in zip(chunk, keys.tolist(), strict=True):
+            is_shared = counts.word_topics[word] >= LEAST_HOLDERS
+            shares.update(dict.fromkeys(own, LEAST_HOLDERS if is_shared else 1))
+            for key in own:
+                totals[key] += counts.words[word]
+    common = [key for key, share in shares.items() if key and share >= LEAST_HOLDERS]
     common.sort(key=lambda key: (-totals[key], key))
     return tuple(ngram_of(key) for key in common[:_MAX_NGRAMS])
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import keras
 import numpy as np
 import tensorflow as tf
-from pydantic import TypeAdapter
 
 from pwim_keras.config import Config
 from pwim_keras.lexical.idf import rarity
@@ -20,8 +19,6 @@ from pwim_keras.network.text.tokenizer import Tokenizer
 from pwim_keras.runs.vocabulary import FIRST_NGRAM, UNSEEN_IDS, WORD_END, WORD_START, Vocabulary
 
 Tensors = dict[str, tf.Tensor]
-
-_VOCABULARY = TypeAdapter(Vocabulary)
 
 
 class Encoded(NamedTuple):
@@ -234,13 +231,13 @@ def stored(config: Config, vocabulary: Vocabulary) -> dict[str, str]:
     """As text, which Keras neither walks word by word nor takes for objects to build."""
     return {
         "settings": config.model_dump_json(),
-        "vocabulary": _VOCABULARY.dump_json(vocabulary).decode(),
+        "vocabulary": vocabulary.to_json(),
     }
 
 
 def restored(parts: dict[str, Any]) -> tuple[Config, Vocabulary]:
     config = Config.model_validate_json(parts["settings"])
-    return config, _VOCABULARY.validate_json(parts["vocabulary"])
+    return config, Vocabulary.of_json(parts["vocabulary"])
 
 
 def _widened(tensor: tf.Tensor, multiple: int) -> tf.Tensor:

@@ -1,7 +1,6 @@
 """A job from start to end: its folder, its devices, its folds and its loop."""
 
 import errno
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -24,7 +23,7 @@ from pwim_keras.network.training.loop import Loop
 from pwim_keras.network.weights import named_weights, set_arrays
 from pwim_keras.progress import Progress
 from pwim_keras.runs import claims
-from pwim_keras.runs.vocabulary import PieceRules, Vocabulary
+from pwim_keras.runs.vocabulary import Vocabulary
 from pwim_keras.wording import option
 
 
@@ -83,23 +82,21 @@ def _agreed(job: Job, cluster: Cluster, progress: Progress) -> Job:
     return replace(job, config=config)
 
 
-def _as_begun(vocabulary: Vocabulary, job: Job, cluster: Cluster) -> Vocabulary:
-    """A backbone goes on reading text by the rules that its run began with."""
-    if (backbone := vocabulary.backbone) is None:
-        return vocabulary
-    file, rules = job.out / runs.VOCABULARY, None
-    if cluster.is_chief and file.exists():
-        rules = json.loads(file.read_bytes())["backbone"].get("rules")
-    if rules := json.loads(cluster.text_from_chief(json.dumps(rules))):
-        backbone = replace(backbone, rules=PieceRules(**rules))
-    return replace(vocabulary, backbone=backbone)
+def _known_vocabulary(job: Job, cluster: Cluster) -> Vocabulary | None:
+    """A checkpoint goes on with the one that it began with, and fine-tuning with its base's."""
+    stored = ""
+    if cluster.is_chief and job.options.resume and (job.out / runs.CHECKPOINT).exists():
+        with runs.reading(job.out / runs.VOCABULARY):
+            stored = (job.out / runs.VOCABULARY).read_text("utf-8")
+            Vocabulary.of_json(stored)
+    if stored := cluster.text_from_chief(stored) if cluster.workers > 1 else stored:
+        return Vocabulary.of_json(stored)
+    return job.base.vocabulary if job.base else None
 
 
 def _prepare(job: Job, cluster: Cluster, record: runs.Record, progress: Progress) -> Loop:
-    data, known = job.data, job.base.vocabulary if job.base else None
+    data, known = job.data, _known_vocabulary(job, cluster)
     survey = survey_text(job.config, data.train, data.unlabelled, data.examples, known)
-    if job.options.resume:
-        survey = replace(survey, vocabulary=_as_begun(survey.vocabulary, job, cluster))
     # Built first, so that a model which cannot be built leaves no run behind.
     loop = Loop(job, survey, cluster, record, progress)
     if cluster.is_chief:

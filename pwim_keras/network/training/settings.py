@@ -12,6 +12,7 @@ from pwim_keras.retired import Earlier
 _ARCHITECTURE = """
 ngram overlap encoder encoder_settings char_dim cnn_filters c2w_units word_dim project vectors
 backbone context_units scale_cube lexical unmatched_units conv_filters mean_pool dense_units ordered
+backbone_prefix
 lm_units lm_dim lm_projection lm_words common_words respell split_hashtags first_default members"""
 Given = Config | str | Path | None
 

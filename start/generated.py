@@ -5,8 +5,8 @@ from functools import cache, partial
 from random import Random
 from typing import NamedTuple
 
-from worlds import WORLDS, Firms, People, Thing, World
-from writing import Habit
+from start.worlds import WORLDS, Firms, People, Thing, World
+from start.writing import Habit
 
 _ADDRESS = "house street town postcode region north east"
 _PLACEHOLDERS = ["unknown", "?", "n/a", "none", "0", "not on file", "zzz", "9999"]
@@ -17,7 +17,6 @@ class Generated(NamedTuple):
 
     rows: list[list[list[str]]]
     entities: list[list[int]]
-    about: str
 
 
 def generated(seed: int, size: int, households: bool) -> Generated:
@@ -41,9 +40,7 @@ def generated(seed: int, size: int, households: bool) -> Generated:
     swaps, sparse, moves = (chance.choice([0, 0, 0, 0.03, 0.1]) for _ in range(3))
     moves *= isinstance(world, People)
     things, known = list[Thing](), set[str]()
-    found = Generated(
-        [[], []][: 1 + is_link], [[], []][: 1 + is_link], f"{type(world).__name__} {names}"
-    )
+    found = Generated([[], []][: 1 + is_link], [[], []][: 1 + is_link])
     for entity in range(4 * size):
         is_alike = things and chance.random() < alike
         thing = world.like(chance.choice(things)) if is_alike else world.new()

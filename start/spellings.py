@@ -5,11 +5,11 @@ import unicodedata
 from random import Random
 
 import keras
-import lists
 import numpy as np
 import tensorflow as tf
 
 from pwim_keras.fields.values import KNOWN_CHARACTERS, WORD_CHARACTERS
+from start import lists
 
 _BATCH, _TEMPERATURE = 256, 0.07
 

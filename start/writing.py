@@ -3,8 +3,8 @@
 from datetime import date, timedelta
 from typing import Any
 
-import lists
-from worlds import STYLES, Thing, World
+from start import lists
+from start.worlds import STYLES, Thing, World
 
 _DATES = ["%Y-%m-%d"] * 5 + ["%d/%m/%Y", "%m/%d/%Y", "%Y%m%d", "%d %b %Y", "%B %d, %Y"]
 _PHONES = ["{}{}{}", "({}) {}-{}", "+1 {} {} {}", "{}-{}-{}", "0{} {}{}", "{1}-{2}"]

@@ -11,7 +11,7 @@ from itertools import accumulate
 from random import Random
 from typing import Any
 
-import lists
+from start import lists
 
 Thing = dict[str, Any]
 STYLES = {
