@@ -1,12 +1,11 @@
 """`dedupe` and `link` on tables whose entities are known, beside TF-IDF and Splink.
 
-    python benchmarks/entities.py CASE FOLDER ... [--weights FILE]
+    python benchmarks/entities.py CASE FOLDER ...
 
 | Case | Measures |
 |---|---|
 | `command` | The whole command with no labels and no flags: its figures and its cost |
 | `model` | The same figures, in one process, which is quicker for many tables |
-| `plain` | Those with `--weights`, from `start/train.py --no-spellings` |
 | `tf-idf`, `splink` | The rivals, each in one process |
 | `labels` | 100 pairs from `suggest`, labelled by the truth; and the estimates that they give |
 | `merged` | How often a merged value is the entity's commonest, beside the first row's |
@@ -113,7 +112,6 @@ def rival(name: str, truth: Truth) -> dict[str, Any]:
 CASES = {
     "command": command,
     "model": lambda truth, _: job(truth),
-    "plain": lambda truth, _: job(truth),
     "tf-idf": lambda truth, _: rival("tf_idf", truth),
     "splink": lambda truth, _: rival("splink", truth),
     "labels": labels,
@@ -126,15 +124,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=CASES)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--weights", type=Path)
     args, found = parser.parse_args(), {}
-    if (args.case == "plain") != (args.weights is not None):
-        parser.error("the case plain and --weights go together")
-    if args.case in ("model", "plain"):
+    if args.case in ("model", "labels", "merged"):
         start_tensorflow(verbose=False)
         from pwim_keras.fields import graph
 
-        graph.START = args.weights or graph.START
         # One scorer for all the tables, so that its graphs are traced once.
         new = cache(graph.FieldGraph.new)
         mock.patch.object(graph.FieldGraph, "new", side_effect=lambda: new().fork()).start()

@@ -40,7 +40,7 @@ def generated(seed: int, size: int, households: bool) -> Generated:
     swaps, sparse, moves = (chance.choice([0, 0, 0, 0.03, 0.1]) for _ in range(3))
     moves *= isinstance(world, People)
     things, known = list[Thing](), set[str]()
-    found = Generated([[], []][: 1 + is_link], [[], []][: 1 + is_link])
+    found = Generated([[] for _ in range(1 + is_link)], [[] for _ in range(1 + is_link)])
     for entity in range(4 * size):
         is_alike = things and chance.random() < alike
         thing = world.like(chance.choice(things)) if is_alike else world.new()

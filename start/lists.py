@@ -80,7 +80,8 @@ def mistyped(text: str, chance: Random) -> str:
     if how < 0.7:
         options = [pair for own in _SWAPS for pair in (own, own[::-1]) if pair[0] in text]
         if options:
-            return text.replace(*chance.choice(options), 1)
+            old, new = chance.choice(options)
+            return text.replace(old, new, 1)
     return start + chance.choice(row) + rest
 
 

@@ -116,7 +116,7 @@ class World:
 
 class People(World):
     keys = ("first last", "first last", "person", "first middle last")
-    rest = (
+    rest: Sequence[str] = (
         "born",
         "born",
         "street",
@@ -231,7 +231,8 @@ class Places(World):
         }
 
     def like(self, other: Thing) -> Thing:
-        chance, thing = self.chance, self.new() | {"aliases": []}
+        chance = self.chance
+        thing: Thing = self.new() | {"aliases": []}
         if chance.random() < 0.4:
             return thing | {"title": other["title"]}
         near = {name: other[name] + chance.gauss(0, 0.3) for name in ("north", "east")}
@@ -241,7 +242,7 @@ class Places(World):
 
 
 class Products(World):
-    rest = ("brand", "price", "price", "about", "about", "model", "kind", "number")
+    rest: Sequence[str] = ("brand", "price", "price", "about", "about", "model", "kind", "number")
 
     def __init__(self, chance: Random, size: int) -> None:
         super().__init__(chance, size)
@@ -393,5 +394,6 @@ class Titles(World):
         return self.new() | {"parts": parts, "title": " ".join(text for _, text in parts)}
 
 
-WORLDS = [People] * 7 + [Firms] * 5 + [Titles] * 4 + [Listings] * 3
+WORLDS: list[type[World]] = []
+WORLDS += [People] * 7 + [Firms] * 5 + [Titles] * 4 + [Listings] * 3
 WORLDS += [Places, Products, Works] * 2 + [Transfers]

@@ -133,7 +133,7 @@ def linker(records_folder):
 
 @pytest.fixture
 def scripted():
-    """A setup whose network is `score(a, b)`. Its `loaded.scored` counts each block's pairs."""
+    """A setup whose network is `score(a, b)`. Its `scorer.scored` counts each block's pairs."""
     import numpy as np
     from scipy.special import logit
 
@@ -145,16 +145,16 @@ def scripted():
 
     def scripted(score, best_only=False, **settings):
         def score_rows(texts, pairs):
-            loaded.scored.append(pairs.shape[1])
+            scorer.scored.append(pairs.shape[1])
             yes = logit([score(texts[a], texts[b]) for a, b in pairs.T.tolist()])
             return {"logits": np.stack([0 * yes, yes], axis=1), "cut": np.zeros(len(yes), bool)}
 
         run = runs.open_run(Path(__file__).with_name("stored") / "edition-3/run")
         run.record.thresholds = {}
         run.record.config, run.record.best_only = run.record.config.replace(**settings), best_only
-        loaded = NetworkScorer(run, SimpleNamespace(score_rows=score_rows))
-        loaded.decision, loaded.scored = Decision(1.0, np.zeros(2), 0.5), []
-        return Setup(loaded, Quiet())
+        scorer = NetworkScorer(run, SimpleNamespace(score_rows=score_rows))
+        scorer.decision, scorer.scored = Decision(1.0, np.zeros(2), 0.5), []
+        return Setup(scorer, Quiet())
 
     return scripted
 

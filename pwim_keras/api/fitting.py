@@ -16,7 +16,7 @@ from pwim_keras.fields.scorer import FieldScorer
 from pwim_keras.matching.estimate import Labelled
 from pwim_keras.matching.grouping import clusters
 from pwim_keras.matching.linking import links_of
-from pwim_keras.matching.pair_scores import PairScorer, Setup
+from pwim_keras.matching.pair_scores import Scoring, Setup
 from pwim_keras.progress import Progress, Quiet
 from pwim_keras.runs import claims
 from pwim_keras.runs.scorer import Scorer
@@ -30,12 +30,12 @@ def fit(job: FieldJob, progress: Progress) -> Scorer:
         if job.out and stack.enter_context(claims.claimed(job)).finished:
             progress.note(f"{job.out} has already been fitted.")
             return FieldScorer(runs.open_run(job.out))
-        scores = Fitting(job.data, progress).fitted(job, Quiet())
+        scoring = Fitting(job.data, progress).fitted(job, Quiet())
         if job.out:
-            write_run(scores)
-    for line in field_lines(scores.setup.loaded.run):
+            write_run(scoring)
+    for line in field_lines(scoring.setup.scorer.run):
         progress.note(line)
-    return scores.setup.loaded
+    return scoring.setup.scorer
 
 
 class Fitting:
@@ -47,21 +47,21 @@ class Fitting:
         progress.note("Fitting the model of fields.")
         self._start, self._candidates = Start(rows), dict[str, Candidates]()
 
-    def fitted(self, job: FieldJob, progress: Progress) -> PairScorer:
+    def fitted(self, job: FieldJob, progress: Progress) -> Scoring:
         (scorer, held_out), rows = self._start.run(job), job.data
-        scores = PairScorer(Setup(scorer, progress), rows.left, rows.right, None, Workers())
-        scores.found = self._candidates  # labels do not change them
+        scoring = Scoring(Setup(scorer, progress), rows.left, rows.right, None, Workers())
+        scoring.found = self._candidates  # labels do not change them
         if rows.labels is not None and held_out is not None:
             labelled = Labelled.of(rows.left, rows.right, rows.labels, held_out)
-            scorer.record.estimate = labelled.estimate(scores)
-        return scores
+            scorer.record.estimate = labelled.estimate(scoring)
+        return scoring
 
 
-def write_run(scores: PairScorer) -> None:
+def write_run(scoring: Scoring) -> None:
     """Of a job on the run's own tables, into a folder that is locked."""
-    scorer, left, right = scores.setup.loaded, scores.left, scores.right
+    scorer, left, right = scoring.setup.scorer, scoring.left, scoring.right
     run = scorer.run
-    if left is not right and len(links := links_of(scores)):
+    if left is not right and len(links := links_of(scoring)):
         matches = np.stack([left.of_row[links.left], right.of_row[links.right]])
         within = scorer.predict(siblings(left, right, matches)).score
         run.record.thresholds["within"] = threshold_within(within, run.decision.threshold)
@@ -74,11 +74,11 @@ def write_run(scores: PairScorer) -> None:
 def sure_matches(tables: Tables) -> np.ndarray:
     """Places in the tables' pools, for a network to learn from."""
     rows = Rows.of(tables)
-    scores = Fitting(rows, Quiet()).fitted(FieldJob(rows), Quiet())
+    scoring = Fitting(rows, Quiet()).fitted(FieldJob(rows), Quiet())
     if rows.left is not rows.right:
-        links = links_of(scores, _SURE, one_to_one=True)
+        links = links_of(scoring, _SURE, one_to_one=True)
         places = [rows.left.of_row[links.left], rows.right.of_row[links.right]]
     else:
-        places = [rows.left.of_row, rows.left.of_row[clusters(scores, _SURE).representative]]
+        places = [rows.left.of_row, rows.left.of_row[clusters(scoring, _SURE).representative]]
     pairs = np.unique(places, axis=1)
     return pairs[:, (pairs[0] != pairs[1]) | (rows.left is not rows.right)]

@@ -57,12 +57,12 @@ def dedupe(
     """
     table = _eager(frame)
     decisions = Decisions(labels=labels, same=same, apart=apart, unique_in=unique_in)
-    case, loaded = _prepared([table], matcher, run, decisions, fields, id)
+    case, scorer = _prepared([table], matcher, run, decisions, fields, id)
     sheet = case.tables.left
     earlier = None if previous is None else read_previous(previous, sheet)
-    with Setup(loaded).scoring(case.rows.left, case.rows.left) as scorer:
+    with Setup(scorer).scoring(case.rows.left, case.rows.left) as scoring:
         before = None if earlier is None else earlier.unchanged
-        found = clusters(scorer, threshold, None, case.rules, before)
+        found = clusters(scoring, threshold, None, case.rules, before)
     added = added_columns(found, sheet.texts, earlier)
     names = unused_names(list(added), sheet.table.columns)
     columns = _series(dict(zip(names, added.values(), strict=True)), table)
@@ -94,9 +94,9 @@ def link(
     if tables[0].implementation != tables[1].implementation:
         tables[1] = narwhals.from_arrow(tables[1].to_arrow(), backend=tables[0].implementation)
     decisions = Decisions(labels=labels, same=same, apart=apart, unique_in=unique_in)
-    case, loaded = _prepared(tables, matcher, run, decisions, fields, id)
-    with Setup(loaded).scoring(case.rows.left, case.rows.right) as scorer:
-        links = links_of(scorer, threshold, one_to_one, k, rules=case.rules)
+    case, scorer = _prepared(tables, matcher, run, decisions, fields, id)
+    with Setup(scorer).scoring(case.rows.left, case.rows.right) as scoring:
+        links = links_of(scoring, threshold, one_to_one, k, rules=case.rules)
     ids, parts = {}, []
     sheets, chosen = (case.tables.left, case.tables.right), (links.left, links.right)
     for mark, table, sheet, rows in zip(("left", "right"), tables, sheets, chosen, strict=True):
@@ -143,14 +143,14 @@ def _prepared(
         raise InputError("run= keeps a new run, and matcher= uses one. Leave out one of them.")
     options, progress = ReadOptions(fields=fields, id=id, offered=("fields", "id")), Progress()
     if matcher is not None:
-        options = replace(options, trained=matcher._loaded.fields)
+        options = replace(options, trained=matcher._scorer.fields)
     left, right = [*(frame.to_native() for frame in frames), None][:2]
     barred = () if matcher else decisions.unique_in
     tables = read_sheets(left, right, options, column_option="fields", unread=barred)
     for note in tables.notes:
         progress.note(note)
     case = Case.of(tables, decisions, options, progress)
-    return case, matcher._loaded if matcher else fit(case.job(keep), progress)
+    return case, matcher._scorer if matcher else fit(case.job(keep), progress)
 
 
 def _eager(frame: Any) -> narwhals.DataFrame:

@@ -55,8 +55,8 @@ class Matcher:
     array([0.93], dtype=float32)
     """
 
-    def __init__(self, loaded: Scorer) -> None:
-        self._loaded = loaded
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
 
     @classmethod
     def load(cls, path: str | Path) -> "Matcher":
@@ -64,9 +64,9 @@ class Matcher:
         run = runs.open_run(path)
         if run.warning is not None:
             warnings.warn(run.warning, stacklevel=2)
-        loaded = opened(run)
-        loaded.graph  # noqa: B018 - so that weights which do not fit are refused here
-        return cls(loaded)
+        scorer = opened(run)
+        scorer.graph  # noqa: B018 - so that weights which do not fit are refused here
+        return cls(scorer)
 
     @property
     def model(self) -> "PWIM":
@@ -74,41 +74,41 @@ class Matcher:
 
         The model of fields takes raw strings, and this is a copy of it.
         """
-        return self._loaded.model()
+        return self._scorer.model()
 
     @property
     def config(self) -> Config:
-        return self._loaded.record.config
+        return self._scorer.record.config
 
     @property
     def task(self) -> Task:
-        return self._loaded.record.task
+        return self._scorer.record.task
 
     @property
     def threshold(self) -> float | None:
         """The score from which a yes/no label is 1, chosen on dev pairs. None for other tasks."""
-        return self._loaded.decision.threshold if self.task.yes_no else None
+        return self._scorer.decision.threshold if self.task.yes_no else None
 
     @property
     def metrics(self) -> dict[str, dict[str, dict[str, Any]]]:
         """The figures from the end of training, such as `metrics["dev"]["model"]["max_f1"]`."""
-        return self._loaded.record.metrics
+        return self._scorer.record.metrics
 
     def score(self, texts_a: Any, texts_b: Any, *, ray: str | None = None) -> np.ndarray:
         """One float a pair: for yes/no tasks, the probability of yes. See `Predictions`."""
         predictions = self.predict(texts_a, texts_b, ray=ray)
         if cut := int(predictions.cut.sum()):
-            warnings.warn(cut_note(cut, "pair", self._loaded.max_tokens), stacklevel=2)
+            warnings.warn(cut_note(cut, "pair", self._scorer.max_tokens), stacklevel=2)
         return predictions.score
 
     def predict(self, texts_a: Any, texts_b: Any, *, ray: str | None = None) -> Predictions:
         """Each pair's score and label, its probabilities, and whether a text was cut."""
-        a, b = paired_texts(texts_a, texts_b, self._loaded.fields)
+        a, b = paired_texts(texts_a, texts_b, self._scorer.fields)
         starts = range(0, len(a) or 1, _PAIRS_A_TASK)
         blocks = ((a[at : at + _PAIRS_A_TASK], b[at : at + _PAIRS_A_TASK]) for at in starts)
         with workers_at(ray) as workers:
             return Predictions.joined(
-                list(workers.map(type(self._loaded).predict, self._loaded, blocks))
+                list(workers.map(type(self._scorer).predict, self._scorer, blocks))
             )
 
     def evaluate(self, pairs: Any) -> dict[str, Any]:
@@ -116,21 +116,21 @@ class Matcher:
 
         `f1`, `precision`, `recall` and `accuracy` use the run's own threshold.
         """
-        pairs = as_pairs(pairs, self.task, self._loaded.fields)
+        pairs = as_pairs(pairs, self.task, self._scorer.fields)
         predictions = self.predict(pairs.text_a, pairs.text_b)
         return measure(pairs, predictions) | {"cut": int(predictions.cut.sum())}
 
     def explain(self, text_a: Any, text_b: Any) -> Explanation:
         """Which words of a pair are aligned, and what removing each would do to the score."""
-        (a,), (b,) = paired_texts(_one(text_a), _one(text_b), self._loaded.fields)
-        found = explain(self._loaded.graph, self._loaded.decision, a, b, self._loaded.fields)
+        (a,), (b,) = paired_texts(_one(text_a), _one(text_b), self._scorer.fields)
+        found = explain(self._scorer.graph, self._scorer.decision, a, b, self._scorer.fields)
         if found.cut:
-            warnings.warn(cut_note(1, "pair", self._loaded.max_tokens), stacklevel=2)
+            warnings.warn(cut_note(1, "pair", self._scorer.max_tokens), stacklevel=2)
         return found
 
     def neighbours(self, words: Iterable[str], k: int = 10) -> dict[str, list[tuple[str, float]]]:
         """For each word, seen or not, the `k` nearest training words with their cosines."""
-        return self._loaded.neighbours(as_texts(words, "words"), k)
+        return self._scorer.neighbours(as_texts(words, "words"), k)
 
     def rank(
         self,
@@ -169,7 +169,7 @@ class Matcher:
         ray: str | None = None,
     ) -> list[list[Match]]:
         """`rank` for each query, with the candidates indexed once."""
-        setup = Setup(self._loaded, Progress(), scores, cascade, ray)
+        setup = Setup(self._scorer, Progress(), scores, cascade, ray)
         pools = self._pool(queries, "queries"), self._pool(candidates, "candidates", "right")
         least = setup.abstaining() if abstain and threshold is None else threshold
         return ranking.rank(setup, *pools, k, shortlist, least)[0]
@@ -195,7 +195,7 @@ class Matcher:
             k: The most links for a left row. By default one if the run's labels seldom gave a row
                 more, and else any number.
         """
-        setup = Setup(self._loaded, Progress(), scores, cascade, ray)
+        setup = Setup(self._scorer, Progress(), scores, cascade, ray)
         pools = self._pool(left, "left"), self._pool(right, "right", "right")
         return linking.link(setup, *pools, threshold, one_to_one, k, shortlist)
 
@@ -214,7 +214,7 @@ class Matcher:
         Args:
             threshold: The least mean score between two groups that merge. By default the run's own.
         """
-        setup = Setup(self._loaded, Progress(), scores, cascade, ray)
+        setup = Setup(self._scorer, Progress(), scores, cascade, ray)
         return grouping.dedupe(setup, self._pool(texts, "texts"), threshold, shortlist)
 
     def suggest(
@@ -229,20 +229,20 @@ class Matcher:
         first = self._pool(left, "left")
         second = first if right is None else self._pool(right, "right", "right")
         done = np.array(list(skip), np.int64).reshape(-1, 2).T
-        return suggesting.suggest(Setup(self._loaded), first, second, count, done)
+        return suggesting.suggest(Setup(self._scorer), first, second, count, done)
 
     def index(self, folder: str | Path, rows: Any = None) -> SavedIndex:
         """Open the saved index in `folder`, or with `rows`, which may be a file, make a new one."""
         if rows is None:
-            return SavedIndex(self._loaded, folder)
-        options = ReadOptions(offered=(), trained=self._loaded.fields)
+            return SavedIndex(self._scorer, folder)
+        options = ReadOptions(offered=(), trained=self._scorer.fields)
         sheet = read_sheets(rows, None, options, column_option=None).left
-        return SavedIndex.create(self._loaded, sheet, folder, Progress())
+        return SavedIndex.create(self._scorer, sheet, folder, Progress())
 
     def _pool(self, rows: Any, name: str, side: str = "left") -> Pool:
         if isinstance(rows, SavedIndex):
-            return rows.pool_for(self._loaded)
-        return Pool(as_texts(rows, name, self._loaded.fields, side))
+            return rows.pool_for(self._scorer)
+        return Pool(as_texts(rows, name, self._scorer.fields, side))
 
 
 def _one(given: Any) -> list[Any]:

@@ -54,8 +54,8 @@ def begin(
     if args.run_folder is not None and args.keep is not None:
         raise InputError("--run keeps a new run, and RUN uses one. Leave out one of them.")
     decisions = decisions_of(args)
-    loaded = None if args.run_folder is None else load_run(args)
-    setup = None if loaded is None else setup_of(args, left, loaded)
+    scorer = None if args.run_folder is None else load_run(args)
+    setup = None if scorer is None else setup_of(args, left, scorer)
     if is_index(right):
         if setup is None or decisions:
             raise InputError(
@@ -64,7 +64,7 @@ def begin(
         return *read_sides(args, setup, left, right), Rules(), lambda: setup
     if setup is None and args.threshold is not None and not 0 <= args.threshold <= 1:
         raise InputError(f"--threshold is {args.threshold:g}, but scores go from 0 to 1.")
-    tables = read_tables(args, loaded, left, right, () if loaded else args.unique_in)
+    tables = read_tables(args, scorer, left, right, () if scorer else args.unique_in)
     case = Case.of(tables, decisions, read_options(args), args.progress)
     first = Side(case.rows.left, tables.left)
     second = first if tables.is_single else Side(case.rows.right, tables.right)
@@ -82,7 +82,7 @@ def begin(
 def say_doubt(
     args: argparse.Namespace, setup: Setup, is_doubtful: np.ndarray | None, noun: str
 ) -> None:
-    record = setup.loaded.record
+    record = setup.scorer.record
     if record.task.yes_no and is_doubtful is not None and len(is_doubtful):
         doubtful = int(is_doubtful.sum())
         sure = counted(len(is_doubtful) - doubtful, noun)

@@ -54,14 +54,14 @@ def run(args: argparse.Namespace) -> None:
         merged = args.merged and stack.enter_context(grouped.merged_writer(args.merged, sheet))
         setup = setup_of()
         say(f"{len(sheet):,} rows, {len(side.pool):,} of them distinct.")
-        if args.threshold is None and "within" in setup.loaded.record.thresholds:
+        if args.threshold is None and "within" in setup.scorer.record.thresholds:
             say(
                 "This run learned from two tables, so within one it is strict, at "
                 f"{setup.threshold(None, within=True):.3f}. Without RUN, this table gets its own."
             )
-        with setup.scoring(side.pool, side.pool) as scorer:
+        with setup.scoring(side.pool, side.pool) as scoring:
             before = None if previous is None else previous.unchanged
-            found = clusters(scorer, args.threshold, args.shortlist, rules, before)
+            found = clusters(scoring, args.threshold, args.shortlist, rules, before)
         added = grouped.added_columns(found, sheet.texts, previous)
         grouped.write_grouped(writer, sheet, added)
         if merged:

@@ -29,8 +29,8 @@ def run(args: argparse.Namespace) -> None:
     from pwim_keras.api.matcher import Matcher
     from pwim_keras.cli.figures import show_figures
 
-    loaded = load_run(args)
-    options, matcher = read_options(args, loaded.fields), Matcher(loaded)
+    scorer = load_run(args)
+    options, matcher = read_options(args, scorer.fields), Matcher(scorer)
     pairs = told(read_labelled(args.file, options, matcher.task, given_tables(args, options)))
     pairs = replace(pairs, fields=())  # they have been read as the run reads them
     figures = matcher.evaluate(pairs)

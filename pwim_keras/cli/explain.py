@@ -32,10 +32,10 @@ def run(args: argparse.Namespace) -> None:
 
     if args.out is not None:
         picture_format(args.out)
-    loaded = load_run(args)
-    if tables := given_tables(args, read_options(args, loaded.fields)):
+    scorer = load_run(args)
+    if tables := given_tables(args, read_options(args, scorer.fields)):
         texts = _row(tables.left, args.a), _row(tables.right, args.b)
-    elif len(loaded.fields) > 1 and all(
+    elif len(scorer.fields) > 1 and all(
         re.fullmatch(r"[^\s{]*\d\S*", own) for own in (args.a, args.b)
     ):
         raise InputError(
@@ -43,10 +43,10 @@ def run(args: argparse.Namespace) -> None:
             "and any second with --right; or give the records as JSON."
         )
     else:
-        texts = typed_pair([args.a, args.b], loaded.fields)
-    found = explain(loaded.graph, loaded.decision, *texts, loaded.fields)
+        texts = typed_pair([args.a, args.b], scorer.fields)
+    found = explain(scorer.graph, scorer.decision, *texts, scorer.fields)
     if found.cut:
-        say(cut_note(1, "pair", loaded.max_tokens))
+        say(cut_note(1, "pair", scorer.max_tokens))
     if args.out is not None:
         found.save(args.out)
         say(f"Wrote {args.out}.")

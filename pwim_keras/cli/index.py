@@ -31,15 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if (args.file is None) == (args.remove is None):
         raise InputError("give either a FILE of rows or --remove with ids.")
-    loaded = load_run(args)
-    options = read_options(args, loaded.fields)
+    scorer = load_run(args)
+    options = read_options(args, scorer.fields)
     if args.add or args.remove:
-        index = SavedIndex(loaded, args.out, args.progress)
+        index = SavedIndex(scorer, args.out, args.progress)
     else:
         tables = read_sheets(args.file, None, options, args.column)
         for note in tables.notes:
             say(note)
-        index = SavedIndex.create(loaded, tables.left, args.out, args.progress)
+        index = SavedIndex.create(scorer, tables.left, args.out, args.progress)
     with index:
         if args.add:
             index.add(index.read(args.file, options, args.column))

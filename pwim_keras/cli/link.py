@@ -50,8 +50,10 @@ def run(args: argparse.Namespace) -> None:
     sheet, families = SideBySide(left.listing(), right.listing()), known_families(args, left, right)
     with sheet.writing(args.out) as writer:
         setup = setup_of()
-        with setup.scoring(left.pool, right.pool) as scorer:
-            links = links_of(scorer, args.threshold, args.one_to_one, args.k, args.shortlist, rules)
+        with setup.scoring(left.pool, right.pool) as scoring:
+            links = links_of(
+                scoring, args.threshold, args.one_to_one, args.k, args.shortlist, rules
+            )
         alone = [
             np.setdiff1d(np.arange(len(side.pool.rows)), rows)
             for side, rows in ((left, links.left), (right, links.right))

@@ -78,7 +78,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add_record_flags(parser)
 
 
-def setup_of(args: argparse.Namespace, source: str, loaded: Scorer | None = None) -> Setup:
+def setup_of(args: argparse.Namespace, source: str, scorer: Scorer | None = None) -> Setup:
     store, out = (
         args.scores,
         None if args.out in (None, "-") or is_database(args.out) else Path(args.out),
@@ -88,19 +88,19 @@ def setup_of(args: argparse.Namespace, source: str, loaded: Scorer | None = None
         store = out.with_name(f"{name}.pwim-scores")
     if store is not None and out is not None and Path(store).resolve() == out.resolve():
         raise InputError(f"{out} cannot hold both the scores and the result. Give another --out.")
-    return Setup(loaded or load_run(args), args.progress, store, args.cascade, args.ray)
+    return Setup(scorer or load_run(args), args.progress, store, args.cascade, args.ray)
 
 
 def read_tables(
     args: argparse.Namespace,
-    loaded: Scorer | None,
+    scorer: Scorer | None,
     left: Any,
     right: Any = None,
     unread: Sequence[str] = (),
 ) -> Tables:
     if left == right == "-":
         raise InputError("standard input can be only one of the two tables.")
-    options = read_options(args, None if loaded is None else loaded.fields)
+    options = read_options(args, None if scorer is None else scorer.fields)
     barred = getattr(args, "cluster_column", None)
     tables = read_sheets(left, right, options, args.column, barred=barred, unread=unread)
     for note in tables.notes:
@@ -112,8 +112,8 @@ def read_sides(
     args: argparse.Namespace, setup: Setup, left: Any, right: Any = None
 ) -> tuple[Side, Side]:
     """One table as both sides, or two, of which the right may be a saved index."""
-    index = SavedIndex(setup.loaded, right, args.progress) if is_index(right) else None
-    tables = read_tables(args, setup.loaded, left, None if index is not None else right)
+    index = SavedIndex(setup.scorer, right, args.progress) if is_index(right) else None
+    tables = read_tables(args, setup.scorer, left, None if index is not None else right)
     first = Side(Pool(tables.left.texts), tables.left)
     if index is not None:
         return first, Side(index.pool(), None, index)

@@ -97,11 +97,11 @@ def run(args: argparse.Namespace) -> None:
 
 def _sides(args: argparse.Namespace, setup: Setup) -> tuple[Side, Side]:
     """The two files are read apart, since the flags that say how are for the candidates."""
-    fields, barred = setup.loaded.fields, args.cluster_column
+    fields, barred = setup.scorer.fields, args.cluster_column
     options = read_options(args, tuple(Field(each.right, each.left) for each in fields))
     stated, ids = list(map(Field.parse, options.fields)), Field.parse(options.id or "")
     if is_index(args.candidates):
-        index = SavedIndex(setup.loaded, args.candidates, args.progress)
+        index = SavedIndex(setup.scorer, args.candidates, args.progress)
         offered = Side(index.pool(), None, index)
     else:
         options = replace(

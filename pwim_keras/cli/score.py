@@ -43,25 +43,25 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("give either a FILE of pairs or --pair A B.")
     if args.pair is not None and args.out is not None:
         raise InputError("--out goes with a FILE. With --pair, the score is printed.")
-    loaded = load_run(args)
+    scorer = load_run(args)
     if args.pair is None:
-        _score_file(loaded, args)
+        _score_file(scorer, args)
         return
-    a, b = typed_pair(args.pair, loaded.fields)
-    _ = loaded.graph  # which starts TensorFlow
+    a, b = typed_pair(args.pair, scorer.fields)
+    _ = scorer.graph  # which starts TensorFlow
     from pwim_keras.execution.runtime import untraced
 
     with untraced():
-        predictions = loaded.predict(([a], [b]))
+        predictions = scorer.predict(([a], [b]))
     if predictions.cut[0]:
-        say(cut_note(1, "pair", loaded.max_tokens))
+        say(cut_note(1, "pair", scorer.max_tokens))
     show(f"{predictions.score[0]:.6f} {predictions.label[0]}")
 
 
-def _score_file(loaded: "Scorer", args: argparse.Namespace) -> None:
+def _score_file(scorer: "Scorer", args: argparse.Namespace) -> None:
     from pwim_keras.execution.workers import workers_at
 
-    options = read_options(args, loaded.fields)
+    options = read_options(args, scorer.fields)
     with (
         open_rows(args.file, options, given_tables(args, options)) as rows,
         open_writer(args.out, rows.table, COLUMNS) as writer,
@@ -74,6 +74,6 @@ def _score_file(loaded: "Scorer", args: argparse.Namespace) -> None:
                 waiting.append(batch.rows)
                 yield batch.text_a, batch.text_b
 
-        for predictions in workers.map(type(loaded).predict, loaded, blocks()):
+        for predictions in workers.map(type(scorer).predict, scorer, blocks()):
             scored.add(waiting.popleft(), predictions)
-    scored.report(loaded.max_tokens)
+    scored.report(scorer.max_tokens)

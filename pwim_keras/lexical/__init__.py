@@ -1,1 +1,1 @@
-"""Tokens, n-grams, IDF and similarities outside the graph. `text/` has those inside it."""
+"""The rules of tokens, and IDF and similarities outside any graph."""

@@ -7,7 +7,7 @@ from scipy import special
 from sklearn.linear_model import LogisticRegression
 
 from pwim_keras.blocking.nearest import Candidates
-from pwim_keras.matching.pair_scores import PairScorer
+from pwim_keras.matching.pair_scores import Scoring
 
 # Below this many pairs, the samples would cost more than they save.
 LEAST_PAIRS = 60_000
@@ -27,13 +27,13 @@ class Cascade:
         estimates: For each candidate, a guess at the logit of its score.
     """
 
-    def __init__(self, scorer: PairScorer, found: Candidates, score: Score | None = None) -> None:
-        self._found, self._score, self._setup = found, score or scorer.scores, scorer.setup
+    def __init__(self, scoring: Scoring, found: Candidates, score: Score | None = None) -> None:
+        self._found, self._score, self._setup = found, score or scoring.scores, scoring.setup
         self.estimates = found.shared
-        self.is_on = scorer.setup.cascade and len(found.shared) >= LEAST_PAIRS
+        self.is_on = scoring.setup.cascade and len(found.shared) >= LEAST_PAIRS
         if not self.is_on:
             return
-        pools, same = (scorer.left, scorer.right), scorer.left is scorer.right
+        pools, same = (scoring.left, scoring.right), scoring.left is scoring.right
         self._sizes = [np.log1p(np.diff(pool.grams.indptr), dtype=np.float32) for pool in pools]
         self._best = [np.zeros(len(pool), np.float32) for pool in pools]
         self._best[1] = self._best[0] if same else self._best[1]
@@ -42,7 +42,7 @@ class Cascade:
         self._is_symmetric, count = same, len(found.shared)
         rows, _ = _sample(found.shared, _SAMPLE, 0)
         scores = self._score(found.pairs[:, rows], "Scoring a sample")
-        logits = scorer.setup.loaded.record.task.log_odds(scores).clip(-7, 7)
+        logits = scoring.setup.scorer.record.task.log_odds(scores).clip(-7, 7)
         kernel = np.linalg.lstsq(self._features(rows), logits, rcond=1e-6)[0].astype(np.float32)
         blocks = (np.arange(at, min(at + _AT_ONCE, count)) for at in range(0, count, _AT_ONCE))
         self.estimates = np.concatenate([self._features(rows) @ kernel for rows in blocks])

@@ -16,7 +16,7 @@ from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.matching.grouping import clusters
 from pwim_keras.matching.linking import links_of
-from pwim_keras.matching.pair_scores import PairScorer
+from pwim_keras.matching.pair_scores import Scoring
 
 _LEAST_LABELS, _DRAWS, _LEAST_ODDS = 20, 4000, -8
 _USUAL_SHIFTS = (1, 0, -2)
@@ -38,9 +38,9 @@ class Labelled(NamedTuple):
         known = pairs.min(axis=0) >= 0
         return cls(pairs[:, known], labels.labels[known], odds[known])
 
-    def estimate(self, scorer: PairScorer) -> dict[str, tuple[float, ...]]:
+    def estimate(self, scoring: Scoring) -> dict[str, tuple[float, ...]]:
         """Of `dedupe` or `link` with no flags: each figure, and the ends of its 95% interval."""
-        return _estimate(scorer, self) if len(self.labels) >= _LEAST_LABELS else {}
+        return _estimate(scoring, self) if len(self.labels) >= _LEAST_LABELS else {}
 
 
 class _Job(NamedTuple):
@@ -54,13 +54,13 @@ class _Job(NamedTuple):
     bound: np.ndarray
 
 
-def _estimate(scorer: PairScorer, labelled: Labelled) -> dict[str, tuple[float, ...]]:
-    job = _grouped(scorer) if scorer.left is scorer.right else _linked(scorer)
-    (pairs, scores), random = scorer.scored(), np.random.default_rng(0)
-    odds, found = scorer.setup.loaded.record.task.log_odds(scores), job(pairs)
+def _estimate(scoring: Scoring, labelled: Labelled) -> dict[str, tuple[float, ...]]:
+    job = _grouped(scoring) if scoring.left is scoring.right else _linked(scoring)
+    (pairs, scores), random = scoring.scored(), np.random.default_rng(0)
+    odds, found = scoring.setup.scorer.record.task.log_odds(scores), job(pairs)
     # No label says anything about the thousands of pairs that are far less likely than any.
     counts = (odds > _LEAST_ODDS) | (ranks(pairs[0], odds) == 0) | (found.stratum == 0)
-    if scorer.setup.loaded.record.best_only:  # a row's candidates shut each other out
+    if scoring.setup.scorer.record.best_only:  # a row's candidates shut each other out
         counts &= (ranks(pairs[0], odds) < 2) | (found.stratum == 0)
     seen, matches = job(labelled.pairs).stratum, []
     for stratum, shift in enumerate(_USUAL_SHIFTS):
@@ -84,10 +84,10 @@ def _estimate(scorer: PairScorer, labelled: Labelled) -> dict[str, tuple[float, 
     }
 
 
-def _grouped(scorer: PairScorer) -> Callable[[np.ndarray], _Job]:
+def _grouped(scoring: Scoring) -> Callable[[np.ndarray], _Job]:
     """The scored pairs of two clusters, or of one, stand for all their pairs of rows."""
-    cluster = clusters(scorer).cluster
-    sizes, of_place = np.bincount(cluster), cluster[scorer.left.first_rows]
+    cluster = clusters(scoring).cluster
+    sizes, of_place = np.bincount(cluster), cluster[scoring.left.first_rows]
 
     def job(pairs: np.ndarray) -> _Job:
         a, b = np.sort(of_place[pairs], axis=0)
@@ -98,13 +98,13 @@ def _grouped(scorer: PairScorer) -> Callable[[np.ndarray], _Job]:
     return job
 
 
-def _linked(scorer: PairScorer) -> Callable[[np.ndarray], _Job]:
-    left, right, links = scorer.left, scorer.right, links_of(scorer)
+def _linked(scoring: Scoring) -> Callable[[np.ndarray], _Job]:
+    left, right, links = scoring.left, scoring.right, links_of(scoring)
     made = np.stack([left.of_row[links.left], right.of_row[links.right]])
 
     def job(pairs: np.ndarray) -> _Job:
-        has_link = np.isin(pairs[0], made[0]) & scorer.setup.loaded.record.best_only
-        stratum = np.where(np.isin(scorer.keys(pairs), scorer.keys(made)), 0, 1 + has_link)
+        has_link = np.isin(pairs[0], made[0]) & scoring.setup.scorer.record.best_only
+        stratum = np.where(np.isin(scoring.keys(pairs), scoring.keys(made)), 0, 1 + has_link)
         rows = left.copies[pairs[0]] * right.copies[pairs[1]]
         return _Job(stratum, rows, rows)
 

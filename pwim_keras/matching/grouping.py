@@ -9,7 +9,7 @@ from pwim_keras.blocking.pool import Pool
 from pwim_keras.matching.candidates import around, within
 from pwim_keras.matching.cascade import Cascade
 from pwim_keras.matching.linkage import Edges, merged
-from pwim_keras.matching.pair_scores import PairScorer, Setup, require_counts
+from pwim_keras.matching.pair_scores import Scoring, Setup, require_counts
 from pwim_keras.matching.rules import Rules
 from pwim_keras.matching.units import Units
 
@@ -42,12 +42,12 @@ class Clusters:
 
 def dedupe(setup: Setup, pool: Pool, threshold: float | None, shortlist: int | None) -> Clusters:
     setup.progress.note(f"{len(pool.rows):,} rows, {len(pool):,} of them distinct.")
-    with setup.scoring(pool, pool) as scorer:
-        return clusters(scorer, threshold, shortlist)
+    with setup.scoring(pool, pool) as scoring:
+        return clusters(scoring, threshold, shortlist)
 
 
 def clusters(
-    scorer: PairScorer,
+    scoring: Scoring,
     threshold: float | None = None,
     shortlist: int | None = None,
     rules: Rules | None = None,
@@ -55,14 +55,14 @@ def clusters(
 ) -> Clusters:
     """`before` has each row's earlier cluster, or -1. Only rows with none can lead to a merge."""
     require_counts(shortlist=shortlist)
-    setup, pool, rules = scorer.setup, scorer.left, rules or Rules()
+    setup, pool, rules = scoring.setup, scoring.left, rules or Rules()
     least = setup.threshold(threshold, within=True)
-    shortlist = shortlist or setup.loaded.shortlist
-    thin = _thin(scorer, sure := max(least, 1 - DOUBTFUL))
+    shortlist = shortlist or setup.scorer.shortlist
+    thin = _thin(scoring, sure := max(least, 1 - DOUBTFUL))
     units = Units(pool, rules, thin, before)
     if before is None:
-        found = scorer.candidates(
-            f"dedupe {shortlist}", lambda: within(pool, shortlist, setup.progress, scorer.workers)
+        found = scoring.candidates(
+            f"dedupe {shortlist}", lambda: within(pool, shortlist, setup.progress, scoring.workers)
         )
     else:
         found = around(pool, units.new_places, shortlist)
@@ -71,7 +71,7 @@ def clusters(
     lenient = replace(rules, never=rules.never[:, :0])
 
     def score(pairs: np.ndarray) -> np.ndarray:
-        return scorer.mutual(units.place[pairs])
+        return scoring.mutual(units.place[pairs])
 
     def merge(
         cluster: np.ndarray,
@@ -88,8 +88,8 @@ def clusters(
         edges = Edges(ends, means, np.full(len(means), float(known)))
         return merged(cluster, edges, score, least, forbid if rules else None, is_large)
 
-    cascade, cluster = Cascade(scorer, found, scorer.mutual), units.cluster
-    high = setup.loaded.record.task.high
+    cascade, cluster = Cascade(scoring, found, scoring.mutual), units.cluster
+    high = setup.scorer.record.task.high
     is_large = cascade.is_on and len(found.shared) >= _PAIRS_TO_GUESS
     if is_large:
         # A group of n texts then costs a few times n pairs, and not n².
@@ -100,25 +100,25 @@ def clusters(
         pairs = found.pairs[:, between & cascade.worth_scoring_among(least, between)]
     else:
         pairs = found.pairs[:, cascade.worth_scoring(least)]
-    cluster = merge(cluster, pairs, scorer.mutual(pairs), 1)
+    cluster = merge(cluster, pairs, scoring.mutual(pairs), 1)
     if (broken := units.of_row[rules.broken(cluster[units.of_row])]).size:
         cluster = units.evicted(cluster, broken)
-        cluster = merge(cluster, *scorer.scored(), 1, rules)
-    cascade.report(scorer.count)
-    return _described(scorer, units, cluster, found)
+        cluster = merge(cluster, *scoring.scored(), 1, rules)
+    cascade.report(scoring.count)
+    return _described(scoring, units, cluster, found)
 
 
-def _thin(scorer: PairScorer, sure: float) -> np.ndarray:
+def _thin(scoring: Scoring, sure: float) -> np.ndarray:
     """Which texts hold so little that even their copies need not be the same thing."""
-    pool = scorer.left
-    if not (scorer.setup.loaded.judges_copies and len(pool)):
+    pool = scoring.left
+    if not (scoring.setup.scorer.judges_copies and len(pool)):
         return np.zeros(len(pool), bool)
     grams, sizes = pool.grams, np.diff(pool.grams.indptr)
     holders = np.r_[np.bincount(grams.indices).astype(np.int32)[grams.indices], len(pool)]
     is_short = sizes <= np.median(sizes) / 2
     thin = is_short & (np.minimum.reduceat(holders, grams.indptr[:-1]) > _FEW_HOLDERS)
     some = np.flatnonzero(is_short & ~thin & (pool.copies > 1))
-    thin[some] = scorer.scores(np.stack([some, some])) < sure
+    thin[some] = scoring.scores(np.stack([some, some])) < sure
     return thin
 
 
@@ -132,10 +132,8 @@ def _centres(
     return order[np.searchsorted(cluster[order], cluster)]
 
 
-def _described(
-    scorer: PairScorer, units: Units, cluster: np.ndarray, found: Candidates
-) -> Clusters:
-    task, (pairs, scores) = scorer.setup.loaded.record.task, scorer.scored()
+def _described(scoring: Scoring, units: Units, cluster: np.ndarray, found: Candidates) -> Clusters:
+    task, (pairs, scores) = scoring.setup.scorer.record.task, scoring.scored()
     shares = (scores - task.low) / (task.high - task.low)
     pairs, shares = pairs[:, pairs[0] != pairs[1]], shares[pairs[0] != pairs[1]]
     centre = _centres(cluster, pairs, shares, np.bincount(units.of_row))
@@ -143,7 +141,7 @@ def _described(
     lacking = np.bincount(pairs[:, inside].ravel(), np.tile(1 - shares[inside], 2), count)
     doubt = lacking / np.maximum(np.bincount(pairs[:, inside].ravel(), minlength=count), 1)
     np.maximum.at(doubt, pairs[:, ~inside].ravel(), np.tile(shares[~inside], 2))
-    with_centre = scorer.mutual(units.place[np.stack([np.arange(count), centre])])
+    with_centre = scoring.mutual(units.place[np.stack([np.arange(count), centre])])
 
     representative = np.unique(units.of_row, return_index=True)[1][centre[units.of_row]]
     _, first, members, sizes = np.unique(representative, True, True, True)

@@ -14,7 +14,7 @@ from pwim_keras.data.text_graph import components, linked
 from pwim_keras.matching.candidates import across
 from pwim_keras.matching.cascade import Cascade
 from pwim_keras.matching.linkage import Edges, merged
-from pwim_keras.matching.pair_scores import PairScorer, Setup, require_counts
+from pwim_keras.matching.pair_scores import Scoring, Setup, require_counts
 from pwim_keras.matching.rules import Rules
 from pwim_keras.wording import option
 
@@ -47,12 +47,12 @@ def link(
     k: int | None,
     shortlist: int,
 ) -> Links:
-    with setup.scoring(left, right) as scorer:
-        return links_of(scorer, threshold, one_to_one, k, shortlist)
+    with setup.scoring(left, right) as scoring:
+        return links_of(scoring, threshold, one_to_one, k, shortlist)
 
 
 def links_of(
-    scorer: PairScorer,
+    scoring: Scoring,
     threshold: float | None = None,
     one_to_one: bool = False,
     k: int | None = None,
@@ -61,16 +61,16 @@ def links_of(
 ) -> Links:
     """In the order of the left rows, and for each its best link first."""
     require_counts(k=k, shortlist=shortlist)
-    setup, left, right, rules = scorer.setup, scorer.left, scorer.right, rules or Rules()
+    setup, left, right, rules = scoring.setup, scoring.left, scoring.right, rules or Rules()
     least, progress = setup.threshold(threshold), setup.progress
-    found = scorer.candidates(
-        f"link {shortlist}", lambda: across(left, right, shortlist, progress, scorer.workers)
+    found = scoring.candidates(
+        f"link {shortlist}", lambda: across(left, right, shortlist, progress, scoring.workers)
     )
-    cascade = Cascade(scorer, found)
+    cascade = Cascade(scoring, found)
     pairs = found.pairs[:, cascade.worth_scoring(least)]
     cascade.report(pairs.shape[1])
-    scores, decided = scorer.scores(pairs), _decided(scorer, rules)
-    is_best_only = k is None and setup.loaded.record.best_only and not one_to_one
+    scores, decided = scoring.scores(pairs), _decided(scoring, rules)
+    is_best_only = k is None and setup.scorer.record.best_only and not one_to_one
 
     def allowed(pairs: np.ndarray, scores: np.ndarray, least: float) -> Links:
         """Those that reach `least`, as rows, less any that the rules forbid or have settled."""
@@ -87,9 +87,9 @@ def links_of(
 
     links = allowed(pairs, scores, least)
     if one_to_one:
-        links = _assigned(links, least, setup.loaded.record.task)
+        links = _assigned(links, least, setup.scorer.record.task)
         if threshold is None:
-            links = _with_leftovers(scorer, found, links, least, allowed, decided)
+            links = _with_leftovers(scoring, found, links, least, allowed, decided)
     elif is_best_only:
         progress.note(
             f"A left row seldom has two matches, so each keeps its best. {option('k')} allows more."
@@ -108,15 +108,15 @@ def links_of(
     return Links(a[order], b[order], scores[order], found)
 
 
-def _decided(scorer: PairScorer, rules: Rules) -> Links:
+def _decided(scoring: Scoring, rules: Rules) -> Links:
     """Every left row with every right row that the rules put with it."""
-    count = len(scorer.left.rows)
-    family = rules.families(count + len(scorer.right.rows))
+    count = len(scoring.left.rows)
+    family = rules.families(count + len(scoring.right.rows))
     member = sparse.csr_array((np.ones(len(family)), (np.arange(len(family)), family)))
     a, b = (member[:count] @ member[count:].T).tocoo().coords
-    places = np.stack([scorer.left.of_row[a], scorer.right.of_row[b]])
-    scores = np.full(len(a), scorer.setup.loaded.record.task.low, np.float32)
-    scores[places.min(axis=0) >= 0] = scorer.scores(places[:, places.min(axis=0) >= 0])
+    places = np.stack([scoring.left.of_row[a], scoring.right.of_row[b]])
+    scores = np.full(len(a), scoring.setup.scorer.record.task.low, np.float32)
+    scores[places.min(axis=0) >= 0] = scoring.scores(places[:, places.min(axis=0) >= 0])
     return Links(a, b, scores)
 
 
@@ -167,7 +167,7 @@ def _numbered(rows: np.ndarray) -> np.ndarray:
 
 
 def _with_leftovers(
-    scorer: PairScorer,
+    scoring: Scoring,
     found: Candidates,
     links: Links,
     threshold: float,
@@ -179,7 +179,7 @@ def _with_leftovers(
     If a hundredth of each table is free, then a free row has a hundredth as many rivals for its
     partner as when the threshold was chosen. If most rows are free, the threshold hardly moves.
     """
-    pools, task, first = (scorer.left, scorer.right), scorer.setup.loaded.record.task, len(links)
+    pools, task, first = (scoring.left, scoring.right), scoring.setup.scorer.record.task, len(links)
     for _ in range(_LOWERINGS):
         free = [pool.of_row >= 0 for pool in pools]
         for taken in (links, decided):
@@ -194,10 +194,10 @@ def _with_leftovers(
             np.isin(side, pool.of_row[each])
             for side, pool, each in zip(found.pairs, pools, free, strict=True)
         ]
-        scorer.scores(found.pairs[:, is_open[0] & is_open[1]], "Scoring the free rows")
-        links = _assigned(allowed(found.pairs, scorer.known(found.pairs), least), least, task)
+        scoring.scores(found.pairs[:, is_open[0] & is_open[1]], "Scoring the free rows")
+        links = _assigned(allowed(found.pairs, scoring.known(found.pairs), least), least, task)
     if len(links) > first:
-        scorer.setup.progress.note(
+        scoring.setup.progress.note(
             f"Few rows were left without a link, so {len(links) - first:,} more were made, down to "
             f"a score of {links.score.min():.3f}. A threshold of your own prevents that."
         )

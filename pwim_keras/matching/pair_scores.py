@@ -35,49 +35,49 @@ class Setup:
         ray: The address of a Ray cluster.
     """
 
-    loaded: Scorer
+    scorer: Scorer
     progress: Progress = field(default_factory=Progress)
     store: str | Path | None = None
     cascade: bool = True
     ray: str | None = None
 
     def __post_init__(self) -> None:
-        if self.loaded.record.task.kind == "classes":
+        if self.scorer.record.task.kind == "classes":
             raise InputError(
-                f"{self.loaded.run.path} predicts classes, so it has no score for a match. Train a "
+                f"{self.scorer.run.path} predicts classes, so it has no score for a match. Train a "
                 "run on yes/no or similarity labels."
             )
 
     def threshold(self, given: float | None, within: bool = False) -> float:
         """The least score of a match among an index's candidates, perhaps `within` one table."""
-        record = self.loaded.record
+        record = self.scorer.record
         task, scale = record.task, f"from {record.task.low:g} to {record.task.high:g}"
         if given is None and not task.yes_no:
             raise InputError(
-                f"{self.loaded.run.path} gives similarities {scale}. Say which makes a match, with "
+                f"{self.scorer.run.path} gives similarities {scale}. Say which makes a match, with "
                 f"{option('threshold')}."
             )
         if given is not None and not task.low <= given <= task.high:
             raise InputError(
                 f"{option('threshold')} is {given:g}, but this run's scores go {scale}."
             )
-        own = record.thresholds.get("candidates", self.loaded.decision.threshold)
+        own = record.thresholds.get("candidates", self.scorer.decision.threshold)
         own = record.thresholds.get("within", own) if within else own
         return own if given is None else given
 
     def abstaining(self) -> float:
         """The score below which a query's answer is "none of these"."""
-        own = self.loaded.record.thresholds.get("abstain")
+        own = self.scorer.record.thresholds.get("abstain")
         return self.threshold(None) if own is None else own
 
     @contextmanager
-    def scoring(self, left: Pool, right: Pool) -> Iterator["PairScorer"]:
+    def scoring(self, left: Pool, right: Pool) -> Iterator["Scoring"]:
         with ExitStack() as stack:
             store = None if self.store is None else stack.enter_context(open_store(self.store))
-            scorer = PairScorer(self, left, right, store, stack.enter_context(workers_at(self.ray)))
-            yield scorer
-        if scorer.cut:
-            self.progress.warn(cut_note(scorer.cut, "pair", self.loaded.max_tokens))
+            scoring = Scoring(self, left, right, store, stack.enter_context(workers_at(self.ray)))
+            yield scoring
+        if scoring.cut:
+            self.progress.warn(cut_note(scoring.cut, "pair", self.scorer.max_tokens))
 
 
 def require_counts(**counts: int | None) -> None:
@@ -86,7 +86,7 @@ def require_counts(**counts: int | None) -> None:
             raise InputError(f"{option(name)} is {value}, but it has to be at least 1.")
 
 
-class PairScorer:
+class Scoring:
     """Scores pairs of places in `left` and `right`, which may be one pool."""
 
     def __init__(
@@ -95,9 +95,9 @@ class PairScorer:
         self.setup, self.left, self.right, self.workers, self.cut = setup, left, right, workers, 0
         self._store, self._keys, self._scores = store, np.array([-1]), np.zeros(1, np.float32)
         self.found: dict[str, Candidates] = {}
-        left.find_grams = right.find_grams = setup.loaded.grams
+        left.find_grams = right.find_grams = setup.scorer.grams
         if store is not None:
-            about = f"{_CANDIDATE_RULES} {setup.loaded.digest()} {len(left)}".encode()
+            about = f"{_CANDIDATE_RULES} {setup.scorer.digest()} {len(left)}".encode()
             self._job = digest(about, [*left.texts, *(() if right is left else right.texts)])
             parts = [np.frombuffer(part, _STORED) for part in store.starting(self._job, "scores ")]
             self.cut = sum(int(part["f2"].sum()) for part in parts)
@@ -151,7 +151,7 @@ class PairScorer:
 
     def mutual(self, pairs: np.ndarray, stage: str = "Scoring pairs") -> np.ndarray:
         """Within one pool, where a duplicate has to match both ways. -1 is a blank text."""
-        record, (a, b) = self.setup.loaded.record, np.sort(pairs, axis=0)
+        record, (a, b) = self.setup.scorer.record, np.sort(pairs, axis=0)
         scores = np.where(a == b, record.task.high, record.task.low).astype(np.float32)
         own = np.stack([a, b])[:, (wanted := (a != b) & (a >= 0))]
         if record.config.is_ordered(record.task):
@@ -162,14 +162,14 @@ class PairScorer:
 
     def scores(self, pairs: np.ndarray, stage: str = "Scoring pairs") -> np.ndarray:
         new = np.unique(self.keys(pairs[:, np.isnan(self.known(pairs))]))
-        size = self.setup.loaded.pairs_at_once
+        size = self.setup.scorer.pairs_at_once
         ordered = self._by_neighbourhood(new) if len(new) > size else new
         blocks = np.split(ordered, range(size, len(new), size))
         if len(new):
             progress, found, done = self.setup.progress, [], 0
             progress.advance(stage, 0, len(new))
             results = self.workers.map(
-                type(self.setup.loaded).predict_rows, self.setup.loaded, map(self._block, blocks)
+                type(self.setup.scorer).predict_rows, self.setup.scorer, map(self._block, blocks)
             )
             for keys, predictions in zip(blocks, results, strict=True):
                 found.append(predictions.score)

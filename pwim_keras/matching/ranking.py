@@ -28,22 +28,22 @@ def rank(
 ) -> tuple[list[list[Match]], Candidates]:
     """Each query's best matches, none below `threshold`; and all the pairs that were found."""
     require_counts(k=k, shortlist=shortlist)
-    shortlist, record = max(shortlist, k), setup.loaded.record
+    shortlist, record = max(shortlist, k), setup.scorer.record
     least = -np.inf if threshold is None else setup.threshold(threshold)
-    with setup.scoring(asked, offered) as scorer:
-        found = scorer.candidates(
+    with setup.scoring(asked, offered) as scoring:
+        found = scoring.candidates(
             f"rank {shortlist}",
-            lambda: across(asked, offered, shortlist, setup.progress, scorer.workers),
+            lambda: across(asked, offered, shortlist, setup.progress, scoring.workers),
         )
         kept = found
         # A query's category is often that of an example with which it shares little.
         if record.task.yes_no and "abstain" not in record.thresholds:
-            cascade = Cascade(scorer, found)
-            worth = cascade.worth_scoring(threshold or setup.loaded.decision.threshold)
+            cascade = Cascade(scoring, found)
+            worth = cascade.worth_scoring(threshold or setup.scorer.decision.threshold)
             if not worth.all():  # even a query with no match is owed its best candidates
                 kept = found.take(worth | (ranks(found.pairs[0], cascade.estimates) < 2 * k))
             cascade.report(len(kept.shared))
-        scores = scorer.scores(kept.pairs)
+        scores = scoring.scores(kept.pairs)
     enough = scores >= np.float32(least)
     return best(asked, offered, kept.take(enough), scores[enough], k), found
 

@@ -76,27 +76,27 @@ class SavedIndex(ExitStack):
     It notices what other processes add and remove. A `Match.position` is a position in `ids`.
     """
 
-    def __init__(self, loaded: Scorer, path: str | Path, progress: Progress | None = None) -> None:
+    def __init__(self, scorer: Scorer, path: str | Path, progress: Progress | None = None) -> None:
         super().__init__()
-        self.path, self._loaded, self._progress = Path(path), loaded, progress or Progress()
+        self.path, self._scorer, self._progress = Path(path), scorer, progress or Progress()
         self._lock, self._version = threading.RLock(), None
         self._db, self._about = connect(self.path)
         self.callback(self._db.close)
-        self._check(loaded)
+        self._check(scorer)
 
     @classmethod
-    def create(cls, loaded: Scorer, sheet: Sheet, path: str | Path, progress: Progress) -> Self:
+    def create(cls, scorer: Scorer, sheet: Sheet, path: str | Path, progress: Progress) -> Self:
         path = Path(path)
         remove_stale(path)
         if path.exists() and not (path.is_dir() and not any(path.iterdir())):
             cure = f", or add to it with {option('add', True)}" if is_index(path) else ""
             raise InputError(f"{path} exists already. Give a new folder{cure}.")
         columns, id_column = sheet.table.columns, sheet.id_column
-        facts: dict[str, Any] = loaded.blocking_facts()
-        about = {"format": FORMAT, "model": loaded.digest(), "run": str(loaded.run.path)}
+        facts: dict[str, Any] = scorer.blocking_facts()
+        about = {"format": FORMAT, "model": scorer.digest(), "run": str(scorer.run.path)}
         about |= {"columns": columns, "id": None if id_column is None else columns[id_column]}
         about |= {"read": [columns[at] if at < len(columns) else None for at in sheet.read]}
-        about |= {"fields": len(loaded.fields), "by_fields": bool(facts)}
+        about |= {"fields": len(scorer.fields), "by_fields": bool(facts)}
         staging = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
         try:
             staging.mkdir(parents=True)
@@ -107,14 +107,14 @@ class SavedIndex(ExitStack):
                 np.savez(stored := io.BytesIO(), **facts)
                 db.execute("CREATE TABLE facts AS SELECT ? AS data", (stored.getvalue(),))
             db.close()
-            with cls(loaded, staging, progress) as index:
+            with cls(scorer, staging, progress) as index:
                 index.add(sheet)
             staging.replace(path)
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"cannot write {path}: {error}.") from None
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-        return cls(loaded, path, progress)
+        return cls(scorer, path, progress)
 
     @property
     def ids(self) -> list[str]:
@@ -146,7 +146,7 @@ class SavedIndex(ExitStack):
         for start in range(0, len(sheet), _ROWS_AT_ONCE):
             self._progress.advance("Encoding rows", start, len(sheet))
             texts = sheet.texts[start : start + _ROWS_AT_ONCE]
-            found, states = self._loaded.grams(texts), self._loaded.graph.states(texts)
+            found, states = self._scorer.grams(texts), self._scorer.graph.states(texts)
             for at, text in enumerate(texts):
                 own = slice(*found.indptr[at : at + 2])
                 yield (
@@ -207,7 +207,7 @@ class SavedIndex(ExitStack):
     ) -> Sheet:
         """Rows to add, with their ids where the index's first rows had them."""
         options = replace(
-            options or ReadOptions(offered=()), trained=self._loaded.fields, id=self._about["id"]
+            options or ReadOptions(offered=()), trained=self._scorer.fields, id=self._about["id"]
         )
         sheet, names = Sheet(source, options, options.id), self._about["read"]
         # The columns that the first rows were read from, which the user may have had to name.
@@ -220,13 +220,13 @@ class SavedIndex(ExitStack):
             options = replace(options, fields=tuple(names), trained=None)
         return read_sheets(sheet, None, options, column).left
 
-    def pool_for(self, loaded: Scorer) -> Pool:
-        if loaded is not self._loaded or loaded.is_lent:
-            self._check(loaded)
+    def pool_for(self, scorer: Scorer) -> Pool:
+        if scorer is not self._scorer or scorer.is_lent:
+            self._check(scorer)
         return self.pool()
 
-    def _check(self, loaded: Scorer) -> None:
-        if self._about["model"] != loaded.digest():
+    def _check(self, scorer: Scorer) -> None:
+        if self._about["model"] != scorer.digest():
             raise InputError(
                 f"{self.path} holds the encodings of another model, {self._about['run']}. Use that "
                 "run, or make a new index with this one."
@@ -264,7 +264,7 @@ class SavedIndex(ExitStack):
 
     def _states(self, numbers: Sequence[int]) -> list[np.ndarray]:
         found = self._fetch("SELECT data FROM states WHERE number = ?", numbers)
-        width = self._loaded.graph.state_width
+        width = self._scorer.graph.state_width
         return [np.frombuffer(data, "<f4").reshape(-1, width) for data in found]
 
     def _fetch(self, query: str, numbers: Sequence[int]) -> list[Any]:

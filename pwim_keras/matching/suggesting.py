@@ -6,7 +6,7 @@ from scipy import special
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.matching.grouping import clusters
 from pwim_keras.matching.linking import Links, links_of
-from pwim_keras.matching.pair_scores import PairScorer, Setup, require_counts
+from pwim_keras.matching.pair_scores import Scoring, Setup, require_counts
 
 # In turn: a doubtful pair that was left apart, a doubtful one that was put together, a look-alike
 # that the model is sure against, and a pair that it is sure of.
@@ -17,36 +17,36 @@ _MOST_COMPARED = 50_000
 def suggest(setup: Setup, left: Pool, right: Pool, count: int, skip: np.ndarray) -> Links:
     """`skip` is `(2, any)` rows. The first few are a fair mix, so a sheet can be left early."""
     require_counts(count=count)
-    task = setup.loaded.record.task
+    task = setup.scorer.record.task
     middle = None if task.yes_no else (task.low + task.high) / 2
-    with setup.scoring(left, right) as scorer:
-        result = clusters(scorer, middle).cluster if left is right else links_of(scorer, middle)
-        return questions(scorer, result, count, skip, middle)
+    with setup.scoring(left, right) as scoring:
+        result = clusters(scoring, middle).cluster if left is right else links_of(scoring, middle)
+        return questions(scoring, result, count, skip, middle)
 
 
 def questions(
-    scorer: PairScorer,
+    scoring: Scoring,
     result: np.ndarray | Links,
     count: int,
     skip: np.ndarray,
     threshold: float | None = None,
 ) -> Links:
-    """About a job that `scorer` has done, whose `result` is each row's cluster, or links."""
-    left, right, task = scorer.left, scorer.right, scorer.setup.loaded.record.task
-    pairs, scores = scorer.scored()
+    """About a job that `scoring` has done, whose `result` is each row's cluster, or links."""
+    left, right, task = scoring.left, scoring.right, scoring.setup.scorer.record.task
+    pairs, scores = scoring.scored()
     done = np.stack([left.of_row[skip[0]], right.of_row[skip[1]]])
     done = np.c_[done, done[::-1]] if left is right else done
-    is_open = ~np.isin(scorer.keys(pairs), scorer.keys(done))
+    is_open = ~np.isin(scoring.keys(pairs), scoring.keys(done))
     is_open &= (pairs[0] < pairs[1]) | (left is not right)
     random = np.random.default_rng(skip.shape[1])
     some = np.flatnonzero(is_open)
     if len(some) > _MOST_COMPARED:  # of a large job, the likelier pairs
         some = some[np.argsort(-scores[some] * random.random(len(some)) ** 4)[:_MOST_COMPARED]]
     pairs, scores = pairs[:, some], scores[some]
-    odds = task.log_odds(scores) - task.log_odds(scorer.setup.threshold(threshold, left is right))
+    odds = task.log_odds(scores) - task.log_odds(scoring.setup.threshold(threshold, left is right))
     if isinstance(result, Links):
-        made = scorer.keys(np.stack([left.of_row[result.left], right.of_row[result.right]]))
-        is_made, about = np.isin(scorer.keys(pairs), made), pairs[0]
+        made = scoring.keys(np.stack([left.of_row[result.left], right.of_row[result.right]]))
+        is_made, about = np.isin(scoring.keys(pairs), made), pairs[0]
         # A row that has its link has little need of another.
         stake = np.where(~is_made & np.isin(pairs[0], left.of_row[result.left]), 0.2, 1)
     else:

@@ -47,7 +47,7 @@ class PWIM(Stepping):
     | `is_copy` | `(batch, 1)` | 1 if the two texts have the same tokens |
 
     For the contrastive loss, `dataset` adds `kin`, `(batch, 2)`, equal for texts that are known to
-    match. `models/paper.py` and `models/default.py` have the two graphs.
+    match. `network/paper.py` and `network/default.py` have the two graphs.
 
     Example:
 

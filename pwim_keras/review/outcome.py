@@ -8,7 +8,7 @@ import numpy as np
 from pwim_keras.evaluation.known import families_of_matches
 from pwim_keras.matching.grouping import Clusters, clusters
 from pwim_keras.matching.linking import Links, links_of
-from pwim_keras.matching.pair_scores import PairScorer
+from pwim_keras.matching.pair_scores import Scoring
 from pwim_keras.matching.rules import Rules
 
 
@@ -16,41 +16,41 @@ from pwim_keras.matching.rules import Rules
 class Outcome:
     """Of two tables, the right one's rows are numbered on, and links make the clusters."""
 
-    scorer: PairScorer
+    scoring: Scoring
     result: Clusters | Links
     threshold: float | None
 
     @classmethod
     def of(
         cls,
-        scorer: PairScorer,
+        scoring: Scoring,
         rules: Rules,
         threshold: float | None,
         before: np.ndarray | None = None,
     ) -> "Outcome":
         """With the clusters from `before`, only those that break a rule are made again."""
-        if scorer.left is scorer.right:
-            return cls(scorer, clusters(scorer, threshold, None, rules, before), threshold)
-        return cls(scorer, links_of(scorer, threshold, rules=rules), threshold)
+        if scoring.left is scoring.right:
+            return cls(scoring, clusters(scoring, threshold, None, rules, before), threshold)
+        return cls(scoring, links_of(scoring, threshold, rules=rules), threshold)
 
     @property
     def offset(self) -> int:
-        return 0 if isinstance(self.result, Clusters) else len(self.scorer.left.rows)
+        return 0 if isinstance(self.result, Clusters) else len(self.scoring.left.rows)
 
     @cached_property
     def cluster(self) -> np.ndarray:
         if isinstance(found := self.result, Clusters):
             return found.cluster
         ends = np.stack([found.left, found.right])
-        return np.concatenate(families_of_matches(ends, self.offset, len(self.scorer.right.rows)))
+        return np.concatenate(families_of_matches(ends, self.offset, len(self.scoring.right.rows)))
 
     @cached_property
     def rivals(self) -> tuple[np.ndarray, np.ndarray]:
         """For each row, its best match in another cluster, or -1; and their score."""
-        pairs, scores = self.scorer.scored()
+        pairs, scores = self.scoring.scored()
         pairs, scores = pairs[:, scores > 0.02], scores[scores > 0.02]
-        a = self.scorer.left.first_rows[pairs[0]]
-        b = self.scorer.right.first_rows[pairs[1]] + self.offset
+        a = self.scoring.left.first_rows[pairs[0]]
+        b = self.scoring.right.first_rows[pairs[1]] + self.offset
         order = np.flatnonzero(self.cluster[a] != self.cluster[b])
         order = order[np.argsort(scores[order], kind="stable")]  # the last one assigned stays
         rival, score = np.full(len(self.cluster), -1), np.zeros(len(self.cluster))

@@ -21,7 +21,7 @@ _QUESTIONS = 300
 
 
 class Session:
-    """`lock` guards the outcome, whose scorer remembers what it has scored.
+    """`lock` guards the outcome, whose scoring remembers what it has scored.
 
     Attributes:
         learned: The labels that the outcome's model was fitted to.
@@ -92,7 +92,7 @@ class Session:
                 # Only a new decision can be patched in. Taking one back needs the whole job.
                 kept = self._applied_labels.items() <= (labels := self._decided()).items()
                 before = old.cluster if kept and old.threshold == self.threshold else None
-                self._outcome = Outcome.of(old.scorer, case.rules, self.threshold, before)
+                self._outcome = Outcome.of(old.scoring, case.rules, self.threshold, before)
                 self._applied, self._applied_labels = case, labels
             return self._outcome
 
@@ -117,14 +117,14 @@ class Session:
     def _refit(self, progress: Progress) -> None:
         with self._answering:
             case, labels, asked = self.case, self._decided(), list(self.answers.given)
-        scorer = self._fitting.fitted(case.refit(self._keep), progress)
-        outcome = Outcome.of(scorer, case.rules, self.threshold)
+        scoring = self._fitting.fitted(case.refit(self._keep), progress)
+        outcome = Outcome.of(scoring, case.rules, self.threshold)
         result = outcome.cluster if isinstance(outcome.result, Clusters) else outcome.result
         skip = np.array(asked, int).reshape(-1, 2).T
-        found = questions(scorer, result, _QUESTIONS, skip)
+        found = questions(scoring, result, _QUESTIONS, skip)
         if self._keep is not None:
             with claims.locked(self._keep):
-                write_run(scorer)
+                write_run(scoring)
         with self.lock, self._answering:
             self._outcome, self._applied, self._applied_labels = outcome, case, labels
             self._questions = list(zip(found.left.tolist(), found.right.tolist(), strict=True))

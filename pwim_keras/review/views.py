@@ -33,7 +33,7 @@ class Views:
     def status(self) -> Json:
         session = self._session
         outcome, given = session.latest, list(session.answers.given.values())
-        record, sizes = outcome.scorer.setup.loaded.record, np.bincount(outcome.cluster)
+        record, sizes = outcome.scoring.setup.scorer.record, np.bincount(outcome.cluster)
         return {
             "tables": self._names,
             "fields": [str(each) for each in self._fields],
@@ -44,7 +44,7 @@ class Views:
             "estimate": record.estimate,
             "refitting": session.is_behind,
             "failure": session.failure,
-            "threshold": outcome.scorer.setup.threshold(session.threshold, not outcome.offset),
+            "threshold": outcome.scoring.setup.threshold(session.threshold, not outcome.offset),
         }
 
     def pair(self, a: int, b: int, why: bool = False) -> Json:
@@ -56,11 +56,14 @@ class Views:
             "fields": [{"name": str(name), "parts": _marked(x, y)} for name, x, y in cells],
         }
         if why:
-            loaded, texts = self._session.latest.scorer.setup.loaded, (self.texts[a], self.texts[b])
-            (effects,) = field_effects(loaded.graph, loaded.decision, self._fields, [texts])
+            scorer, texts = (
+                self._session.latest.scoring.setup.scorer,
+                (self.texts[a], self.texts[b]),
+            )
+            (effects,) = field_effects(scorer.graph, scorer.decision, self._fields, [texts])
             for own, each in zip(found["fields"], effects, strict=True):
                 own["effect"] = each.effect
-            found["score"] = float(loaded.predict(([texts[0]], [texts[1]])).score[0])
+            found["score"] = float(scorer.predict(([texts[0]], [texts[1]])).score[0])
         return found
 
     def clusters(self, search: str, page: int) -> Json:
@@ -78,7 +81,7 @@ class Views:
         """What another threshold would change, and some of the larger side's clusters."""
         with self._session.lock:
             now = self._session.outcome
-            then = Outcome.of(now.scorer, self._session.case.rules, threshold)
+            then = Outcome.of(now.scoring, self._session.case.rules, threshold)
         changed = np.flatnonzero(now.changed(then))
         counts = [len(np.unique(own.cluster)) for own in (now, then)]
         whole, parts = (then, now) if counts[1] < counts[0] else (now, then)

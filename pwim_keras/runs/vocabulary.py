@@ -53,7 +53,7 @@ class Vocabulary:
 
     Attributes:
         words: Words of the training text. A word's id is its position plus one. A rare one is
-            `CONCEALED` and a number: see `text/concealing.py`.
+            `CONCEALED` and a number: see `network/text/concealing.py`.
         word_topics: For each word, the number of topics that hold it. Counting texts instead would
             make the names in a much-paired story look common, as those in a new story will not.
             It is below `LEAST_HOLDERS` if the word has fewer holders than that.

@@ -43,7 +43,7 @@ def export(run: str | Path | runs.Run, to: str | Path, progress: Progress | None
     Raises `PwimError`, and publishes nothing, if a check fails.
     """
     opened, base = run if isinstance(run, runs.Run) else runs.open_run(run), Path(to)
-    loaded, note = engines.opened(opened).shareable()
+    scorer, note = engines.opened(opened).shareable()
     if (base / "saved_model.pb").exists():
         raise InputError(
             f"{base} is itself a version. Give {option('to')} the folder that holds versions."
@@ -62,10 +62,10 @@ def export(run: str | Path | runs.Run, to: str | Path, progress: Progress | None
     try:
         # A GPU's rounding differs from that of the CPU which checks the export.
         with tf.device("CPU"):
-            build_archive(loaded).write_out(str(staging), verbose=False)
+            build_archive(scorer).write_out(str(staging), verbose=False)
             requests = probe_requests(opened.vocabulary.fields)
             _write_warm_up(staging, requests)
-            difference = _verify(staging, requests, loaded)
+            difference = _verify(staging, requests, scorer)
         if note:
             (progress or Progress()).warn(note)
         return Export(_publish(staging), difference)
@@ -89,25 +89,25 @@ def _write_warm_up(staging: Path, requests: list[Request]) -> None:
             writer.write(log.SerializeToString())
 
 
-def _verify(staging: Path, requests: list[Request], loaded: Scorer) -> float:
+def _verify(staging: Path, requests: list[Request], scorer: Scorer) -> float:
     if ops := verification.unservable_ops(staging):
         raise PwimError(
             f"a stock server cannot run {', '.join(sorted(ops))}, so nothing was published."
         )
     results = verification.run_natively(staging, requests)
     sides = [list(side) for side in zip(*PAIRS, strict=True)]
-    difference = float(np.abs(results[0] - loaded.predict((sides[0], sides[1])).score).max())
-    if count := len(loaded.fields):
+    difference = float(np.abs(results[0] - scorer.predict((sides[0], sides[1])).score).max())
+    if count := len(scorer.fields):
         columns = probe_columns(count)
         a, b = (
             list(map(record_of_cells, zip(*half, strict=True)))
             for half in (columns[:count], columns[count:])
         )
         difference = max(
-            difference, float(np.abs(results[-1] - loaded.predict((a, b)).score).max())
+            difference, float(np.abs(results[-1] - scorer.predict((a, b)).score).max())
         )
     # float32 cannot hold a similarity out of 100 to five decimals.
-    allowed = TOLERANCE * max(1, abs(loaded.record.task.low), abs(loaded.record.task.high))
+    allowed = TOLERANCE * max(1, abs(scorer.record.task.low), abs(scorer.record.task.high))
     if not (difference <= allowed and all(np.isfinite(result).all() for result in results)):
         raise PwimError(
             f"the export's scores differ from Python's by {difference:.1e}, so nothing was "

@@ -24,24 +24,24 @@ class Signature(NamedTuple):
     inputs: tuple[str, ...]
 
 
-def build_archive(loaded: Scorer) -> keras.export.ExportArchive:
+def build_archive(scorer: Scorer) -> keras.export.ExportArchive:
     # Variables that only a `tf.Module` reaches load in Python, but not in the server's C++ loader.
     archive = keras.export.ExportArchive()
-    for part in loaded.graph.prepare_export():
+    for part in scorer.graph.prepare_export():
         archive.track(part)
-    for name, (function, inputs) in _signatures(loaded).items():
+    for name, (function, inputs) in _signatures(scorer).items():
         specs = [tf.TensorSpec([None], tf.string, name=each) for each in inputs]
         archive.add_endpoint(name, function, input_signature=specs)
     return archive
 
 
-def _signatures(loaded: Scorer) -> dict[str, Signature]:
-    strings, scorer, fields = tf.TensorSpec([None], tf.string), loaded.graph, loaded.fields
+def _signatures(scorer: Scorer) -> dict[str, Signature]:
+    strings, graph, fields = tf.TensorSpec([None], tf.string), scorer.graph, scorer.fields
 
     @tf.function(input_signature=[strings, strings], autograph=False)
     def score(text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
-        outputs = scorer.score_pairs(text_a, text_b)
-        return {**_decide(scorer.task, loaded.decision, outputs["logits"]), "cut": outputs["cut"]}
+        outputs = graph.score_pairs(text_a, text_b)
+        return {**_decide(graph.task, scorer.decision, outputs["logits"]), "cut": outputs["cut"]}
 
     def pairs(text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
         return score(_same_length(text_a, text_b), text_b)
@@ -57,7 +57,7 @@ def _signatures(loaded: Scorer) -> dict[str, Signature]:
         return {**score(a, b), "missing": tf.equal(a, _ABSENT) | tf.equal(b, _ABSENT)}
 
     def align(text_a: tf.Tensor, text_b: tf.Tensor) -> Outputs:
-        return scorer.partners(_same_length(text_a, text_b), text_b)
+        return graph.partners(_same_length(text_a, text_b), text_b)
 
     def records(*columns: tf.Tensor) -> Outputs:
         sizes = tf.stack(list(map(tf.size, columns)))

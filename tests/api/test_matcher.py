@@ -87,7 +87,7 @@ def test_ranking_and_grouping_trace_nothing_new_on_a_later_call(matcher):
     for count in (20, 30, 7):
         matcher.dedupe(TEST.text_a[:count])
         matcher.rank("log in", TEST.text_b[:count])
-    assert matcher._loaded.graph._scores.experimental_get_tracing_count() == 1
+    assert matcher._scorer.graph._scores.experimental_get_tracing_count() == 1
 
 
 @pytest.mark.parametrize("change", [{"finished": False}, {"failure": "it diverged near step 3"}])

@@ -74,7 +74,7 @@ def test_names_that_programs_use_for_nothing_stay_names():
 
 def test_a_score_depends_on_its_pair_alone_and_not_on_their_order(fields):
     a, b = TEXTS[:40], TEXTS[20:60]
-    logits = fields._loaded.graph.logits
+    logits = fields._scorer.graph.logits
     together = logits(a, b)[0]
     assert_allclose(logits(b, a)[0], together, atol=1e-3)
     assert_allclose(
@@ -110,7 +110,7 @@ def test_its_keras_model_takes_raw_strings_and_survives_saving(fields, tmp_path)
 def test_the_shipped_network_knows_other_spellings(fields):
     def cosine(a, b):
         codes = [[*map(ord, word.ljust(20, "\0"))] for word in (a, b)]
-        return float(np.prod(fields._loaded.graph.network.spelling(np.array(codes)), 0).sum())
+        return float(np.prod(fields._scorer.graph.network.spelling(np.array(codes)), 0).sum())
 
     for word, same, other in (
         ("william", "bill", "walter"),

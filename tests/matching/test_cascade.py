@@ -31,7 +31,7 @@ def test_it_loses_under_one_match_in_a_hundred_and_skips_what_it_can(
     def links(on):
         setup = replace(scripted(score), cascade=on)
         found = link(setup, *pools, 0.5, False, None, 20)
-        return {*zip(found.left, found.right, found.score, strict=True)}, sum(setup.loaded.scored)
+        return {*zip(found.left, found.right, found.score, strict=True)}, sum(setup.scorer.scored)
 
     (some, scored), (every, candidates) = links(True), links(False)
     assert some <= every
@@ -51,4 +51,4 @@ def test_large_groups_are_found_whole_from_a_part_of_their_pairs(scripted, monke
     members = np.flatnonzero(found.representative != np.arange(len(rows)))
     expected = [overlap(pool.rows[row], pool.rows[found.representative[row]]) for row in members]
     assert found.score[members] == pytest.approx(expected, abs=1e-5)
-    assert sum(setup.loaded.scored) < 0.2 * 60 * 50 * 49 / 2
+    assert sum(setup.scorer.scored) < 0.2 * 60 * 50 * 49 / 2

@@ -32,7 +32,7 @@ def scores(setup, texts=TEXTS):
 def test_scores_in_blocks_are_the_matchers(matcher, monkeypatch):
     monkeypatch.setattr(NetworkScorer, "pairs_at_once", 20)
     expected = matcher.predict(*([TEXTS[row] for row in side] for side in PAIRS)).score
-    np.testing.assert_allclose(scores(Setup(matcher._loaded, Quiet())), expected, atol=1e-5)
+    np.testing.assert_allclose(scores(Setup(matcher._scorer, Quiet())), expected, atol=1e-5)
 
 
 def test_an_interrupted_job_scores_only_the_rest_and_a_finished_one_nothing(
@@ -45,12 +45,12 @@ def test_an_interrupted_job_scores_only_the_rest_and_a_finished_one_nothing(
     expected = [len(TEXTS[a]) / len(TEXTS[a] + TEXTS[b]) for a, b in PAIRS.T]
     for _ in range(2):
         np.testing.assert_allclose(scores(setup), expected, atol=1e-6)
-        assert setup.loaded.scored == [20, 20, 20, 18]
+        assert setup.scorer.scored == [20, 20, 20, 18]
     scores(setup, ["another text", *TEXTS[1:]])
-    assert sum(setup.loaded.scored) == 2 * 78
-    setup.loaded.run.weights["output/bias"] += 1
+    assert sum(setup.scorer.scored) == 2 * 78
+    setup.scorer.run.weights["output/bias"] += 1
     scores(setup)
-    assert sum(setup.loaded.scored) == 3 * 78
+    assert sum(setup.scorer.scored) == 3 * 78
 
 
 def test_a_file_that_is_not_a_store_of_scores_is_left_alone(matcher, tmp_path):

@@ -14,7 +14,7 @@ from tests.people import ENTITIES, PEOPLE
 @pytest.fixture
 def by_start(scripted):
     """Texts match if they start alike."""
-    return Matcher(scripted(lambda a, b: 0.9 if a[:4] == b[:4] else 0.1).loaded)
+    return Matcher(scripted(lambda a, b: 0.9 if a[:4] == b[:4] else 0.1).scorer)
 
 
 def frame_of(texts, **columns):
@@ -149,14 +149,14 @@ def test_only_new_rows_are_scored_and_only_they_merge_old_clusters(scripted):
         )
 
     setup = scripted(score)
-    matcher, texts = Matcher(setup.loaded), ["aaaa", "bbbb", *(f"zzzz {n}" for n in range(98))]
+    matcher, texts = Matcher(setup.scorer), ["aaaa", "bbbb", *(f"zzzz {n}" for n in range(98))]
     first = pwim_keras.dedupe(frame_of(texts), matcher=matcher)
-    setup.loaded.scored.clear()
+    setup.scorer.scored.clear()
     kept = pwim_keras.dedupe(frame_of(texts), matcher=matcher, previous=first, threshold=0.05)
-    assert (kept.cluster.tolist(), sum(setup.loaded.scored)) == (first.cluster.tolist(), 0)
+    assert (kept.cluster.tolist(), sum(setup.scorer.scored)) == (first.cluster.tolist(), 0)
     joined = pwim_keras.dedupe(frame_of([*texts, "join"]), matcher=matcher, previous=first)
     assert joined.cluster[[0, 1, 100]].tolist() == [1, 1, 1]
-    assert sum(setup.loaded.scored) <= 101
+    assert sum(setup.scorer.scored) <= 101
 
 
 def test_the_command_reports_merges_and_splits(pwim, fields_folder, tmp_path, monkeypatch):

@@ -64,7 +64,7 @@ ROWS = [
 @pytest.fixture
 def index(matcher, tmp_path):
     with SavedIndex.create(
-        matcher._loaded,
+        matcher._scorer,
         read_sheets(ROWS, None, ReadOptions(), "text").left,
         tmp_path / "i",
         Quiet(),
@@ -95,14 +95,14 @@ def test_a_removed_row_is_in_no_file_whatever_sqlite_was_built_with(index, match
 def test_nobody_waits_while_rows_are_encoded_and_no_reader_while_they_are_written(
     index, matcher, monkeypatch
 ):
-    seen, states = [], matcher._loaded.graph.states
+    seen, states = [], matcher._scorer.graph.states
 
     def count(begin):
         with closing(sqlite3.connect(index.path / saved_index.FILE, 0)) as db:
             seen.append(db.execute(begin).execute("SELECT count(*) FROM rows").fetchone()[0])
 
     monkeypatch.setattr(
-        matcher._loaded.graph, "states", lambda texts: count("BEGIN EXCLUSIVE") or states(texts)
+        matcher._scorer.graph, "states", lambda texts: count("BEGIN EXCLUSIVE") or states(texts)
     )
     index._db.execute("PRAGMA cache_size = 1")  # so that the change outgrows the cache
     index._db.set_trace_callback(lambda sql: sql.startswith("UPDATE") and count("BEGIN"))

@@ -42,7 +42,7 @@ def test_any_pair_can_be_drawn(matcher, tmp_path, a, b):
 
 
 def test_neighbours_are_the_nearest_other_words_of_the_vocabulary(matcher):
-    known, scorer = matcher.model.vocabulary.readable, matcher._loaded.graph
+    known, scorer = matcher.model.vocabulary.readable, matcher._scorer.graph
     table = scorer.preprocessor.describe(tf.constant(["pasword", *known]))
     words = scorer.model.get_layer("words")
     vectors = words({name: table[name] for name in ("ngrams", "word_ids")}).numpy()

@@ -74,7 +74,7 @@ def server(exported, matcher, tmp_path_factory):
     rows = [{"id": at, "text": f"cant log in {at}", "n": n} for at, n in enumerate(numbers)]
     sheet = read_sheets(rows, None, ReadOptions(), "text").left
     folder = tmp_path_factory.mktemp("index")
-    SavedIndex.create(matcher._loaded, sheet, folder, Quiet()).close()
+    SavedIndex.create(matcher._scorer, sheet, folder, Quiet()).close()
     with pwim_keras.Server(exported.parent, port=0, index=folder) as server:
         yield server
 

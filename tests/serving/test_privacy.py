@@ -85,7 +85,7 @@ def test_the_export_of_the_model_of_fields_holds_none_either_and_gives_its_score
         np.concatenate([each.ravel() for each in held if each.dtype == kind])
         for kind in (np.int64, np.float64)
     )
-    assert_hidden(matcher._loaded.graph, terms, numbers[np.isfinite(numbers)])
+    assert_hidden(matcher._scorer.graph, terms, numbers[np.isfinite(numbers)])
     data = b"".join(path.read_bytes() for path in exported.rglob("*") if path.is_file()).lower()
     assert not [word for word in (b"xzavqy", b"qwjxbyt", b"jyxqz", b"qzx.example") if word in data]
     texts = list(map(record_of_cells, frame.drop(columns="id").to_numpy()[:9]))

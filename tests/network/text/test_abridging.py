@@ -76,7 +76,7 @@ def test_texts_that_differ_past_the_limit_are_no_match_however_they_are_scored(m
     assert found.score[1] < 0.9 < 0.99 < found.score[2]
     assert found.cut.tolist() == [False, True, True, True]
 
-    scorer, model = matcher._loaded.graph, matcher.model
+    scorer, model = matcher._scorer.graph, matcher.model
     logits, in_graph = scorer.logits(a, b)[0], scorer.score_pairs(tf.constant(a), tf.constant(b))
     assert_allclose(in_graph["logits"], logits, atol=1e-4)
     assert in_graph["cut"].numpy().tolist() == found.cut.tolist()

@@ -80,7 +80,7 @@ def test_the_projector_has_a_vector_for_each_label(fetch, matcher):
 
 
 def test_profiling_writes_a_trace(matcher, tmp_path):
-    board = Board(job_for(tmp_path, TINY, profile=True), matcher._loaded.graph, 5)
+    board = Board(job_for(tmp_path, TINY, profile=True), matcher._scorer.graph, 5)
     for step in range(1, 6):  # a run that ends before the trace would have
         board.step(step, 16, 0.1, {"pair_loss": 1.0})
     board.close()
