@@ -36,13 +36,13 @@ EXTENSIONS = {
     "common_words.CommonWords": ({"words": 3, "width": 2}, [IDS[:, 0]]),
     "copy_ceiling.CopyCeiling": ({}, [LOGITS, np.array([[0], [1]], np.float32)]),
     "distinct_words.DistinctWords": ({}, [[IDS, IDS], {"states": [STATES, STATES]}]),
-    "field_judge.FieldJudge": ({"units": 32}, [SHARES, np.arange(2, dtype=np.int32), LOGITS]),
+    "fields.judge.FieldJudge": ({"units": 32}, [SHARES, np.arange(2, dtype=np.int32), LOGITS]),
     "soft_alignment.SoftAlignment": ({}, [[STATES], [STATES / 9], CUBE[..., 0], [REAL, REAL]]),
     "soft_cube.SoftCube": (
         {"idf": 1},
         [np.moveaxis(CUBE[..., :3], 3, 1), CUBE, [STATES, STATES], [REAL, REAL]],
     ),
-    "spelling_vector.SpellingVector": ({"characters": 41, "width": 3}, [IDS]),
+    "fields.spelling_vector.SpellingVector": ({"characters": 41, "width": 3}, [IDS]),
     "word_disguise.WordDisguise": ({"rate": 0.5}, [LOGITS, LOGITS[:, 0], IDS[:, 0]]),
     "word_verdicts.WordVerdicts": (
         {"units": 8, "idf": 1, "symmetric": True},
@@ -53,7 +53,8 @@ EXTENSIONS = {
 
 def kind_of(name):
     module, _, name = name.rpartition(".")
-    home = importlib.import_module(f"pwim_keras.network.layers.{module}") if module else layers
+    module = module if "." in module or not module else f"network.layers.{module}"
+    home = importlib.import_module(f"pwim_keras.{module}") if module else layers
     return getattr(home, name)
 
 

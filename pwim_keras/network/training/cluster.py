@@ -55,7 +55,7 @@ class Cluster:
         return bool(self._sum(np.array([float(flag)]))[0])
 
     def _sum(self, values: np.ndarray) -> np.ndarray:
-        if self.workers == 1:
+        if self.workers == 1 or not values.size:  # TensorFlow crashes on an empty one
             return values
         local = len(self.strategy.extended.worker_devices)
         shares = self.strategy.experimental_distribute_values_from_function(

@@ -1,3 +1,6 @@
+from random import Random
+from string import ascii_lowercase
+
 import pytest
 
 from pwim_keras import InputError, runs
@@ -10,7 +13,9 @@ from tests.tiny import BARE, DEV, TRAIN
 
 
 def test_unlabelled_text_shows_which_words_are_common(tmp_path):
-    texts = [f"the zebra crossing at number {n} is closed" for n in range(1000)]
+    chance = Random(0)  # near copies would count as one writer's
+    words = ["".join(chance.choices(ascii_lowercase, k=7)) for _ in range(3000)]
+    texts = [" ".join(["zebra", *words[at::1000]]) for at in range(1000)]
 
     def planned(unlabelled):
         sources, options = (
