@@ -21,12 +21,11 @@ from trials import cpu_seconds, run_cases, train
 
 from pwim_keras import Matcher, runs
 from pwim_keras.api.sources import Sources
-from pwim_keras.blocking.nearest import nearest
+from pwim_keras.blocking.nearest import TO_LINK, nearest
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.corpora import corpus_files
 from pwim_keras.data.given import as_texts
 from pwim_keras.evaluation.decision import choose_threshold
-from pwim_keras.matching.linking import SHORTLIST
 
 _ROUNDS, _LABELS = 2, 300
 
@@ -52,7 +51,7 @@ class Catalogues:
     def candidates(self, run: Path) -> np.ndarray:
         fields = runs.open_run(run).vocabulary.fields
         left, right = (Pool(as_texts(table, "rows", fields)) for table in (self.left, self.right))
-        a, b = nearest(left, right, SHORTLIST).pairs
+        a, b = nearest(left, right, TO_LINK).pairs
         rows, owners = left.expand(a)
         others, inner = right.expand(b[owners])
         return np.stack([rows[inner], others])

@@ -13,7 +13,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from departures import PATCHES, SETTINGS, altered
 from measuring import keep, kept
 from summaries import CORPORA, PUBLISHED, paper_table
 from trials import add_flags, resampled, train
@@ -100,13 +99,11 @@ def summary(job: Job, record: runs.Record) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace, corpus: str, row: str, seed: int) -> None:
-    name = f"{corpus}.{'+'.join([row, *args.variant])}.{seed}"
+    name = f"{corpus}.{row}.{seed}"
     before = kept(f"paper/{name}") or {"epochs": 0}
     if not args.again and (before["epochs"] >= args.epochs or before.get("levelled_off")):
         return
     settings: dict[str, Any] = {"seed": seed}
-    for variant in args.variant:
-        settings |= SETTINGS.get(variant, {})
     if "pretrained" in row:
         settings["vectors"] = args.vectors
     elif "word" in row and corpus == "msrp":  # as in the paper, which follows GloVe's widths
@@ -116,7 +113,7 @@ def run(args: argparse.Namespace, corpus: str, row: str, seed: int) -> None:
     start_tensorflow(verbose=False)
     import kernels
 
-    with altered(args.variant), kernels.in_use() if args.kernels else nullcontext():
+    with kernels.in_use() if args.kernels else nullcontext():
         job, record = train(args.runs / name, sources, args.epochs, callbacks, row, **settings)
     how = {"bfloat16": args.bfloat16, "kernels": args.kernels}
     keep(f"paper/{name}", summary(job, record) | how, quiet=True)
@@ -131,7 +128,6 @@ def main() -> None:
         "--patience", type=int, default=0, help="end a run after so many epochs with no dev gain"
     )
     parser.add_argument("--again", action="store_true", help="replace the results that are kept")
-    parser.add_argument("--variant", nargs="+", default=[], choices=[*SETTINGS, *PATCHES])
     parser.add_argument(
         "--vectors", help="a GloVe file; without it the pretrained rows are skipped"
     )
@@ -139,8 +135,8 @@ def main() -> None:
     parser.add_argument("--kernels", action="store_true", help="faster on one core of an x86 CPU")
     add_flags(parser, seeds=[0])
     args = parser.parse_args()
-    if args.kernels and (args.variant or args.bfloat16):
-        parser.error("--kernels replaces the layers that --variant and --bfloat16 would change")
+    if args.kernels and args.bfloat16:
+        parser.error("--kernels replaces the layers that --bfloat16 would change")
     if args.bfloat16:
         os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
     for seed in args.seeds:

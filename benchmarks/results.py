@@ -13,7 +13,6 @@ import numpy as np
 import summaries
 from matplotlib.figure import Figure
 from measuring import kept
-from variants import STUDIES
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -33,9 +32,7 @@ def page() -> str:
         "percent": "{:.1%}".format,
         "gap": "{:.1e}".format,
     }
-    return templates.get_template("results.md.jinja").render(
-        vars(summaries), kept=kept, STUDIES=STUDIES
-    )
+    return templates.get_template("results.md.jinja").render(vars(summaries), kept=kept)
 
 
 def draw_noise() -> None:

@@ -11,6 +11,7 @@ from measuring import RESULTS
 
 CORPORA = {"twitter-url": "Twitter URL", "pit-2015": "PIT-2015", "msrp": "MSRP"}
 PUBLISHED = tomllib.loads(Path(__file__).with_name("published.toml").read_text("utf-8"))
+TABLES = tomllib.loads(Path(__file__).with_name("tables.toml").read_text("utf-8"))
 PROTOCOLS = {"best_on_test": "Best on test", "chosen_on_dev": "Epoch chosen on dev"}
 _SUBWORDS = [f"{encoder}-{size}gram" for encoder in ("c2w", "cnn") for size in ("uni", "bi", "tri")]
 
@@ -131,9 +132,31 @@ def paper_table() -> str:
     return f"{table(heads, rows)}\n\n**Not run:** the other {left} cells of the paper's table."
 
 
-def on_tables(case: str, name: str) -> str:
-    """The F1 of a table; or for a name that ends in a dash, the mean of those that start so."""
-    tables = json.loads((RESULTS / f"entities/{case}.json").read_text("utf-8"))["tables"]
-    own = [key for key in tables if key == name or (name[-1] == "-" and key.startswith(name))]
-    figures = [tables[key]["f1"] for key in own if tables[key]]
-    return f"{np.mean(figures):.3f}" if figures else "not run"
+def of_tables(case: str) -> dict[str, dict[str, Any]]:
+    path = RESULTS / f"entities/{case}.json"
+    return json.loads(path.read_text("utf-8"))["tables"] if path.exists() else {}
+
+
+def on_tables(case: str, names: Iterable[str]) -> str:
+    """The mean F1, if each of the tables has one."""
+    found = [of_tables(case).get(name, {}) for name in names]
+    if all("f1" in own for own in found):
+        return f"{np.mean([own['f1'] for own in found]):.3f}"
+    return found[0].get("failure", "") if len(found) == 1 else ""
+
+
+def sure(names: Iterable[str]) -> str:
+    """Two cells: the share of rows or links that are called sure, and of those that are right."""
+    found = [own for name in names if "sure" in (own := of_tables("model")[name])]
+    made, called, right = (sum(own[key] for own in found) for key in ("made", "sure", "right"))
+    return f"{called / made:.0%} | {right / called:.0%}" if called else " | "
+
+
+def answers(case: str, against: str = "none") -> str:
+    """Four cells: on how many tables, the mean F1, its gain, and the table that gains least."""
+    paths = sorted(RESULTS.glob("answers/*.json"))
+    found = {path.stem: json.loads(path.read_text("utf-8"))["f1"] for path in paths}
+    gains = {name: own[case] - own[against] for name, own in found.items() if case in own}
+    worst, f1 = min(gains, key=gains.__getitem__), np.mean([found[name][case] for name in gains])
+    mean_gain = np.mean([*gains.values()])
+    return f"{len(gains)} | {f1:.3f} | {mean_gain:+.3f} | {gains[worst]:+.3f}, `{worst}`"

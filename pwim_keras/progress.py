@@ -1,16 +1,21 @@
 """What a long job tells whoever waits for it."""
 
 import logging
+import sys
+import time
 import warnings
 
 _LOG = logging.getLogger("pwim_keras")
-_LINES_A_STAGE = 10
+_LINES_A_STAGE, _SECONDS_UNSEEN = 10, 1.0
 
 
 class Progress:
-    """Notes and progress go to the logger "pwim_keras", and warnings to Python's `warnings`."""
+    """Notes and progress go to the logger "pwim_keras", and warnings to Python's `warnings`.
 
-    _tenth = -1
+    In a terminal or a notebook, a stage that takes a while also shows a line of its own.
+    """
+
+    _tenth, _stage, _next, _width = -1, "", 0.0, 0
 
     def note(self, message: str) -> None:
         _LOG.info(message)
@@ -24,6 +29,13 @@ class Progress:
         if (tenth := _LINES_A_STAGE * done // max(total, 1)) != self._tenth:
             self._tenth = tenth
             _LOG.info("%s: %d of %d %s", stage, done, total, detail)
+        if stage != self._stage:
+            self._stage, self._next = stage, time.monotonic() + _SECONDS_UNSEEN
+        is_watched = "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())
+        if is_watched and (self._width if done >= total else time.monotonic() >= self._next):
+            line = f"{stage}: {done:,} of {total:,} {detail}" * (done < total)
+            print(f"\r{line:{self._width}}", end="\r" * (not line), file=sys.stderr, flush=True)
+            self._next, self._width = time.monotonic() + 0.25, len(line)
 
 
 class Quiet(Progress):

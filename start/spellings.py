@@ -49,17 +49,25 @@ class Spellings:
             and abs(len(other) - len(town["name"])) < 3
         ]
         self.foreign = [(a, b) for a, b in foreign if a != b and _is_known(a) and _is_known(b)]
+        # As they are read in a field that mixes scripts. Such spellings stray further.
+        scripts = (
+            [(_plain(a), _plain(lists.romanised(b))) for a, b in own]
+            for own in lists.names_by_script()
+        )
+        self.romanised = [[pair for pair in own if all(map(_is_known, pair))] for own in scripts]
 
     def pair(self) -> tuple[str, str]:
         chance, way = self.chance, self.chance.random()
-        if way < 0.3:
-            return chance.choice(self.listed if way < 0.12 else self.foreign)
+        if chance.random() < 0.2:
+            return chance.choice(chance.choice(self.romanised))
+        if way < 0.22:
+            return chance.choice(self.listed if way < 0.1 else self.foreign)
         word = chance.choice(self.names if chance.random() < 0.65 else self.common)
-        if way < 0.38:  # a product's code, with or without its ending
+        if way < 0.32:  # a product's code, with or without its ending
             code = "".join(chance.choices("abcdefghklmnprstvwxz", k=chance.randint(1, 4)))
             code += str(chance.randrange(10, 9999))
             return code + chance.choice(["", *"bkswx"]), chance.choice([code + "bk", code[1:]])
-        if way < 0.55:
+        if way < 0.5:
             return word, chance.choice([lists.shortened, lists.inflected])(word, chance)
         other = lists.mistyped(word, chance)
         return word, lists.mistyped(other, chance) if len(word) > 6 and way > 0.85 else other

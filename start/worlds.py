@@ -18,11 +18,23 @@ STYLES = {
     name: style
     for style, names in {
         "given": "first middle",
+        "title": "title maker",
         "word": "last town country brand job group kind venue artist album region",
         "person": "person",
         "people": "authors",
-        "title": "title",
+        "variant": "variant",
+        "stem": "stem",
+        "axis": "axis_0 axis_1",
+        "message": "message",
         "listing": "listing",
+        "offer": "offer",
+        "mention": "mention",
+        "team": "team",
+        "topic": "topic",
+        "one_of": "outlet",
+        "season": "season",
+        "answer": " ".join(f"answer_{at}" for at in range(14)),
+        "contents": "contents",
         "specification": "specification",
         "street": "street",
         "prose": "about",
@@ -41,10 +53,20 @@ _TYPES = "center school academy hospital institute university association theatr
 
 
 class World:
-    """`keys` are the fields of which a table has at least one, and `rest` those it may have."""
+    """A kind of thing, and how its tables tend to be.
+
+    Attributes:
+        keys: A table has one of these groups of fields, and one of `others` counts of the `rest`.
+        linked, logged: The share of tables that are two, and of those with a row for each event.
+        alike: A table has one of these shares of things that resemble an earlier one.
+        fill_freely: Whether values stray into other fields, and rows may be nearly empty.
+    """
 
     keys: Sequence[str] = ("title",)
     rest: Sequence[str] = ()
+    others: Sequence[int] = (0, 1, 2, 2, 3, 3, 4, 4, 5, 6, 8)
+    linked, logged, fill_freely = 0.4, 0.07, True
+    alike: Sequence[float] = (0, 0.05, 0.15, 0.3, 0.6, 0.8)
 
     def __init__(self, chance: Random, size: int) -> None:
         self.chance, self.size = chance, size
@@ -52,7 +74,8 @@ class World:
         locales = chance.sample(scripts.split(), 1 if "ru_RU" in scripts else chance.randint(1, 6))
         given, family = ([n for own in locales for n in lists.people(own)[at]] for at in (0, 1))
         given += [name.title() for name in lists.NICKNAMES] * (chance.random() < 0.4)
-        self.first, self.last = self.skewed(given, 20), self.skewed(family, 20)
+        few = 50 if chance.random() < 0.15 else None
+        self.first, self.last = self.skewed(given, 20, few), self.skewed(family, 20, few)
         self.town = self.skewed(lists.towns(), 4, chance.choice([12, 60, 500, 30000]))
         self.proper = self.skewed([*family, *(each["name"] for each in lists.towns())], 300, 9000)
         self.word = self.skewed(lists.WORDS + lists.JARGON, 150)
@@ -115,7 +138,8 @@ class World:
 
 
 class People(World):
-    keys = ("first last", "first last", "person", "first middle last")
+    keys = ("first last", "first last", "person", "person email", "first middle last")
+    others, linked = (0, 1, 2, 3, 3, 4, 4, 5, 5, 6, 7, 9), 0.25
     rest: Sequence[str] = (
         "born",
         "born",
@@ -133,7 +157,7 @@ class People(World):
     )
 
     def new(self) -> Thing:
-        born = self.day() - timedelta(7000)
+        born = date(2002, 1, 1) - timedelta(self.chance.randrange(min(self.days * 20, 25000)))
         own = {"born": born, "year": str(born.year), "job": self.job(), "group": self.group()}
         own |= {"middle": self.first(), "number": self.code("9" * self.digits)}
         return self.named(self.address() | own, self.first(), self.last())
@@ -156,6 +180,7 @@ class People(World):
 
 
 class Firms(World):
+    others, logged = (0, 0, 1, 2, 2, 3, 3, 4, 5, 6, 8), 0.35
     rest = (
         "street",
         "street",
@@ -296,7 +321,9 @@ class Listings(Products):
 class Works(World):
     """Papers, books and songs."""
 
-    rest = ("authors", "authors", "artist", "album", "venue", "year", "year", "price", "number")
+    keys, linked = ("title", "title", "title artist", "title artist contents"), 0.3
+    logged = 0.2
+    rest = ("authors", "authors", "artist", "album", "venue", "year", "year", "price", "kind")
 
     def __init__(self, chance: Random, size: int) -> None:
         super().__init__(chance, size)
@@ -316,7 +343,8 @@ class Works(World):
             "venue": self.venue(),
             "year": str(self.day().year),
             "price": float(chance.randrange(90, 400)),
-            "number": self.code("9" * self.digits),
+            "kind": self.group(),
+            "contents": [self.phrase(1, 4) for _ in range(chance.randint(2, 14))],
         }
 
     def like(self, other: Thing) -> Thing:
@@ -324,15 +352,23 @@ class Works(World):
             self.sharing(other, "authors artist album venue year", 0.7),
             other["title"].split(),
         )
-        if self.chance.random() < 0.5:
+        way, parts = self.chance.random(), other["contents"]
+        if way < 0.4:
             kept = self.chance.sample(words, len(words) // 2)
             thing["title"] = " ".join([*kept, self.phrase(1, self.length // 2 + 1)])
+        elif way < 0.6:  # another volume
+            thing["title"] = f"{other['title']} {self.group()} {self.chance.randint(1, 9)}"
+        thing["contents"] += self.chance.sample(parts, len(parts) // 3 * (way > 0.85))
         return thing
 
 
 class Transfers(World):
     keys = ("title day price", "person day price", "title price")
-    rest = ("kind", "number")
+    rest, others, alike = ("kind", "number"), (0, 0, 1, 2), (0.05, 0.3, 0.6, 0.8)
+
+    def __init__(self, chance: Random, size: int) -> None:
+        super().__init__(chance, size)
+        self.recurring = chance.choice([0.1, 0.5, 0.8])
 
     def new(self) -> Thing:
         chance = self.chance
@@ -348,13 +384,24 @@ class Transfers(World):
         }
 
     def like(self, other: Thing) -> Thing:
-        return self.sharing(other, "title person kind")
+        thing, way = self.sharing(other, "title person kind"), self.chance.random()
+        if way < self.recurring:  # a standing order
+            month = other["day"].replace(day=min(other["day"].day, 28), month=thing["day"].month)
+            later = other["day"] + timedelta(self.chance.choice([7, 14, 28, 365]))
+            day = self.chance.choice([month, month, later])
+            return other | {"number": thing["number"], "day": day}
+        if way < self.recurring + 0.2:  # a refund
+            day = self.chance.choice([other["day"], thing["day"]])
+            return other | {"number": thing["number"], "price": -other["price"], "day": day}
+        return thing
 
 
 class Titles(World):
     """Names of institutions, teams, events and works, as an encyclopaedia has them."""
 
-    rest = ("kind", "town", "year")
+    rest: Sequence[str] = ("kind", "town", "year")
+    others: Sequence[int] = (0, 0, 0, 0, 1)
+    linked, logged = 0.6, 0.15
 
     def __init__(self, chance: Random, size: int) -> None:
         super().__init__(chance, size)
@@ -387,13 +434,28 @@ class Titles(World):
                 slot,
                 lists.inflected(lists.mistyped(parts[at][1], self.chance), self.chance),
             )
-        elif way < 0.3:
+        elif way < 0.22:
             parts.insert(at, ("{w}", self.filled("{w}")))
         else:
             parts[at] = slot, self.filled(slot)
         return self.new() | {"parts": parts, "title": " ".join(text for _, text in parts)}
 
 
-WORLDS: list[type[World]] = []
-WORLDS += [People] * 7 + [Firms] * 5 + [Titles] * 4 + [Listings] * 3
-WORLDS += [Places, Products, Works] * 2 + [Transfers]
+class Surveys(World):
+    """Answers from short lists, none of which says who gave it."""
+
+    keys = (" ".join(f"answer_{at}" for at in range(7)),)
+    rest, linked, logged = tuple(f"answer_{at}" for at in range(7, 14)), 0.7, 0.0
+    others, alike, fill_freely = (2, 4, 7), (0, 0.3), False
+
+    def __init__(self, chance: Random, size: int) -> None:
+        super().__init__(chance, size)
+        options = chance.choice([lists.WORDS, [*map(str, range(1, 99))]])
+        counts = [80, *(chance.choice([2, 3, 5, 8, 20]) for _ in range(13))]
+        self.answers = [self.skewed(options[:count], count) for count in counts]
+
+    def new(self) -> Thing:
+        return {f"answer_{at}": answer() for at, answer in enumerate(self.answers)}
+
+    def like(self, other: Thing) -> Thing:
+        return self.sharing(other, "answer_1 answer_2 answer_3 answer_4")

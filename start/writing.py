@@ -1,13 +1,19 @@
 """How one source writes down a true value: its own format, and its own mistakes."""
 
 from datetime import date, timedelta
+from random import Random
 from typing import Any
 
 from start import lists
-from start.worlds import STYLES, Thing, World
+from start.grids import Families, Grids, Messages, Spellings
+from start.mentions import Careers, Mentions, Offers
+from start.worlds import STYLES, Thing, Titles, World
 
 _DATES = ["%Y-%m-%d"] * 5 + ["%d/%m/%Y", "%m/%d/%Y", "%Y%m%d", "%d %b %Y", "%B %d, %Y"]
 _PHONES = ["{}{}{}", "({}) {}-{}", "+1 {} {} {}", "{}-{}-{}", "0{} {}{}", "{1}-{2}"]
+# These make their own slips, or none.
+_CAREFUL = ("amount", "degrees", "date", "variant", "axis", "season", "answer")
+_WORDY = ("title", "person", "variant", "stem", "word")
 
 
 class Habit:
@@ -24,19 +30,30 @@ class Habit:
         self.world, self.name, self.chance = world, name, world.chance
         self.typos, self.rewording, self.drift = typos, rewording, drift
         self.form = self.chance.random()
-        self.is_renamed = self.chance.random() < 0.2 and name == "title"
+        self.is_renamed = self.chance.random() < (0.45 if type(world) is Titles else 0.2)
+        self.is_renamed &= name == "title"
+        self.is_foreign = False
         self.scale = 10 ** self.chance.uniform(-1, 0.5)
         self.ways = [self.chance.random() ** 2 for _ in range(12)]
+        self.width = self.chance.randint(14, 40) if self.chance.random() < 0.03 else None
+        self.dotted = self.chance.choice([0, 0, 0.3])
 
     def written(self, thing: Thing) -> str:
         chance, value = self.chance, thing[self.name]
         style = STYLES[self.name]
         text = getattr(self, style)(value, thing)
-        for _ in range(0 if style in ("amount", "degrees", "date") else 3):
+        if self.is_foreign and (
+            others := [own for own in thing.get("aliases", ()) if _is_foreign(own)]
+        ):
+            return chance.choice(others)
+        for _ in range(0 if style in _CAREFUL else 3):
             if chance.random() >= self.typos:
                 break
             text = lists.mistyped(text, chance)
-        return text
+        if style in ("title", "person", "street", "mention"):
+            text = text[: self.width]
+        # A mark that changes nothing keeps a copy from being read as one.
+        return text + "." * (style in _WORDY and chance.random() < self.dotted)
 
     def reworded(self) -> bool:
         return self.chance.random() < self.rewording
@@ -57,6 +74,8 @@ class Habit:
         first = self.given(first)
         if self.reworded() and self.chance.random() < 0.3:
             first = self.chance.choice([f"dr {first}", f"{first} {self.world.code('A')}."])
+        if self.form > 0.93 and self.chance.random() < 0.4:  # as in a form that insists on nothing
+            return first
         return f"{last}, {first}" if self.form < 0.25 else f"{first} {last}"
 
     def people(self, names: list[str], _: Thing) -> str:
@@ -126,6 +145,113 @@ class Habit:
             words = [lists.romanised(each) or each for each in words]
         return " ".join(words)
 
+    def stem(self, text: str, _: Any = None) -> str:
+        words = text.split()
+        if isinstance(self.world, Families):
+            return " ".join(self._restyled(words, self.world.frame))
+        if self.form < 0.3 or self.reworded():
+            words = [lists.ABBREVIATIONS.get(each, [each])[0] for each in words]
+        if self.reworded() and self.chance.random() < self.ways[4]:
+            words = [
+                lists.shortened(each, Random(each)) if each.isalpha() else each for each in words
+            ]
+        if self.reworded() and self.chance.random() < self.ways[0] and len(words) > 2:
+            return self._one_change(words, {})
+        return " ".join(words)
+
+    def _restyled(self, words: list[str], frame: list[str]) -> list[str]:
+        if not self.reworded():
+            return words
+        left_out = frame[0] if self.chance.random() < 2 * self.ways[0] - 0.5 else None
+        kept = [own for own in words if own != left_out]
+        return [lists.shortened(own, Random(own)) if own in frame else own for own in kept]
+
+    def axis(self, spellings: Spellings, _: Any = None) -> str:
+        return self.chance.choice(spellings) if self.reworded() else spellings[0]
+
+    def variant(self, _: Any, thing: Thing) -> str:
+        chance, world = self.chance, self.world
+        assert isinstance(world, Grids)
+        stem = self.stem(thing["stem"])
+        if chance.random() < self.typos:
+            words = stem.split() or [stem]
+            at = chance.randrange(len(words))
+            words[at] = lists.mistyped(words[at], chance) if words[at].isalpha() else words[at]
+            stem = " ".join(words)
+        parts = [stem, *map(self.axis, thing["places"])]
+        if world.first_axis_leads:
+            parts[:2] = parts[1::-1]
+        if self.reworded() and chance.random() < self.ways[1]:
+            chance.shuffle(parts)
+        if chance.random() < world.praised:
+            parts.insert(chance.choice([0, len(parts)]), world.praise())
+        return " ".join(" ".join([*parts, world.ending * (not self.reworded())]).split())
+
+    def offer(self, _: Any, thing: Thing) -> str:
+        chance, world = self.chance, self.world
+        assert isinstance(world, Offers)
+        name = [word for word in self.stem(thing["stem"]).split() if chance.random() < world.kept]
+        places = [self.axis(own) for own in thing["places"] if chance.random() < world.kept**0.3]
+        count = min(round(chance.expovariate(1 / world.chatty)), 10)
+        more = [world.patter() for _ in range(count)]
+        more += [word for word in thing["features"] if chance.random() < self.ways[0] ** 0.5 / 2]
+        more += [self._model(thing)] * (chance.random() < world.coded) + places
+        chance.shuffle(more)
+        start = chance.choice([0, 0, chance.randint(0, len(more))])
+        words = [*more[:start], *(name or [thing["stem"]]), *more[start:]]
+        return " ".join(" ".join(words + [world.shop()] * (chance.random() < self.ways[1])).split())
+
+    def mention(self, text: str, thing: Thing) -> str:
+        chance, world = self.chance, self.world
+        assert isinstance(world, Mentions)
+        name = self.stem(text) if chance.random() < 0.8 else self.title(text, {})
+        after = [thing[part] for part in ("street", "town", "postcode", "country")]
+        parts = [world.unit(), world.unit(), name, *after, world.code("9999")]
+        shares = [0.8, 0.25, 9, 0.2, 0.8, 0.25, 0.8, 0.3 * self.ways[8]]
+        some = zip(parts, shares, self.ways, strict=False)
+        kept = [own for own, share, way in some if chance.random() < share * (0.3 + way**0.3) / 1.1]
+        if self.reworded():
+            kept = [" ".join(lists.shortened(w, chance) for w in own.split()) for own in kept]
+        return ", ".join(kept)
+
+    def team(self, names: list[str], thing: Thing) -> str:
+        chance, world = self.chance, self.world
+        some = {
+            names[int(len(names) * chance.random() ** 2)]
+            if chance.random() < 0.75
+            else f"{world.first()} {world.last()}"
+            for _ in range(chance.randint(1, 5))
+        }
+        return ", ".join(sorted(some | ({thing["person"]} if self.form < 0.7 else set())))
+
+    def topic(self, words: list[str], _: Thing) -> str:
+        chance, word = self.chance, self.world.word
+        count = chance.randint(4, 11)
+        return " ".join(chance.choice([chance.choice(words), word(), word()]) for _ in range(count))
+
+    def one_of(self, usual: list[str], _: Thing) -> str:
+        assert isinstance(self.world, Careers)
+        return self.chance.choice([self.chance.choice(usual), self.world.outlet()])
+
+    def season(self, year: int, _: Thing) -> str:
+        return str(round(self.chance.gauss(year, 3)))
+
+    def answer(self, text: str, _: Thing) -> str:
+        return text
+
+    def contents(self, parts: list[str], _: Thing) -> str:
+        if self.chance.random() < self.ways[1] / 10:  # left as a program filled it in
+            return ", ".join(f"{self.world.group()} {at + 1}" for at in range(len(parts)))
+        return ", ".join(self.title(own, {}) if self.reworded() else own for own in parts)
+
+    def message(self, text: str, _: Thing) -> str:
+        chance, world = self.chance, self.world
+        assert isinstance(world, Messages)
+        number = f"{world.openings[0]} {world.code('99999')}" * (chance.random() < world.numbered)
+        text = self.title(text, {}) if chance.random() < self.ways[0] else text
+        parts = chance.choice(world.greetings), text, number, chance.choice(world.footers)
+        return " ".join(" ".join(parts).split())
+
     def listing(self, _: str, thing: Thing) -> str:
         chance, ways = self.chance, [way**0.2 for way in self.ways]
         features = chance.sample(thing["features"][:6], chance.randint(0, 1 + round(3 * self.form)))
@@ -145,7 +271,7 @@ class Habit:
         others = [
             f"{bare[:at]} {bare[at:]}",
             bare + self.world.code("AA"),
-            bare + thing["variant"][:1],
+            bare + self.world.code("A"),
         ]
         return self.chance.choice(others) if self.reworded() else thing["model"]
 
@@ -202,9 +328,15 @@ class Habit:
     def amount(self, value: float, _: Thing) -> str:
         if self.chance.random() < self.drift:
             value *= 2.7 ** self.chance.gauss(0, 0.08 * self.scale)
+        if self.form > 0.9 and self.drift:  # in one of several currencies
+            value *= self.chance.choice([1, 1, 1.2, 10])
         return f"${value:,.2f}" if self.form < 0.3 else f"{value:.2f}"
 
     def degrees(self, value: float, _: Thing) -> str:
         if self.chance.random() < self.drift:
             value += self.chance.gauss(0, 0.01 * self.scale) * self.chance.expovariate(1) ** 2
         return f"{value:.{3 + int(self.form * 4)}f}"
+
+
+def _is_foreign(name: str) -> bool:
+    return not name.isascii() and min(map(ord, filter(str.isalpha, name)), default=0) > 0x370

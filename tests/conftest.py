@@ -1,5 +1,4 @@
 import csv
-import functools
 import gc
 import itertools
 import os
@@ -157,16 +156,6 @@ def scripted():
         return Setup(scorer, Quiet())
 
     return scripted
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _one_field_scorer():
-    """Every fit of a process shares the same graphs, which take seconds to trace."""
-    from pwim_keras.fields.graph import FieldGraph
-
-    new = functools.cache(FieldGraph.new)
-    with mock.patch.object(FieldGraph, "new", side_effect=lambda: new().fork()):
-        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

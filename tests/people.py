@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
+from pwim_keras.data.sample import sample_exports
 from pwim_keras.evaluation.known import cluster_figures
 
 _SOUNDS = [
@@ -75,3 +76,4 @@ def f1(entities, grouped):
 
 
 PEOPLE, ENTITIES = table(with_duplicates(strangers(80)))
+EXPORTS = {name: pd.DataFrame(rows) for name, rows in sample_exports(120).items()}

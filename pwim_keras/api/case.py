@@ -9,7 +9,7 @@ from pwim_keras.config import Config
 from pwim_keras.data.matches import Listed, read_matches
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.sheets import Tables
+from pwim_keras.data.tables import Tables
 from pwim_keras.errors import InputError
 from pwim_keras.fields.job import FieldJob, Rows
 from pwim_keras.matching.rules import Rules
@@ -33,17 +33,27 @@ class Case:
         if decisions.labels is not None:
             own = ReadOptions(left_id=options.left_id, right_id=options.right_id, offered=())
             listed = read_matches(decisions.labels, own, tables)
-        return cls(tables, Rows.of(tables), rules, rules).decided(listed)
+        rows = Rows.of(tables)
+        for pool, sheet in ((rows.left, tables.left), (rows.right, tables.right)):
+            if not tables.is_single and sheet.id_column is not None:
+                pool.sort_copies(sheet.column(sheet.id_column))
+        return cls(tables, rows, rules, rules).decided(listed)
 
     def decided(self, listed: Listed | None) -> "Case":
         """With these labels in place of any earlier ones."""
-        tables, labels = self.tables, None
+        tables, labels, places = self.tables, None, []
         rules = with_labels(self._of_columns, tables, listed)
         if listed is not None and len(listed.is_match):
             sides = zip((tables.left, tables.right), listed.labelled.tolist(), strict=True)
             a, b = ([sheet.texts[row] for row in rows] for sheet, rows in sides)
             labels = Pairs(a, b, listed.is_match * 1.0, source=listed.name, fields=tables.fields)
-        return replace(self, rows=replace(self.rows, labels=labels), rules=rules)
+            places = [
+                f"{listed.unit} {at}, ids {tables.left.name_of(i)} and {tables.right.name_of(j)}"
+                for at, i, j in zip(listed.lines, *listed.labelled.tolist(), strict=True)
+            ]
+        return replace(
+            self, rows=replace(self.rows, labels=labels, label_places=places), rules=rules
+        )
 
     def job(self, keep: str | Path | None) -> FieldJob:
         """A folder that holds this very run is used again."""

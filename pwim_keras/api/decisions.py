@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from pwim_keras.data.matches import Listed
-from pwim_keras.data.sheets import Tables
+from pwim_keras.data.records import shown
+from pwim_keras.data.tables import Tables
 from pwim_keras.errors import InputError
 from pwim_keras.fields.identifiers import spelt_one_way
 from pwim_keras.matching.rules import Rules, no_pairs
 from pwim_keras.progress import Progress
+from pwim_keras.tables.composites import BOTH, SECOND_VALUE
+from pwim_keras.tables.spelling import plain
 from pwim_keras.wording import listed, option, places, quoted
 
 
@@ -36,7 +39,12 @@ class Decisions:
 def column_rules(tables: Tables, decisions: Decisions, progress: Progress) -> Rules:
     def numbered(name: str, role: str) -> np.ndarray:
         sheets, known = dict.fromkeys([tables.left, tables.right]), {"": -1}
-        cells = [cell for own in sheets for cell in own.column(own.chooser.find(name, role))]
+        is_one = name in tables.left.column_names or tables.left.field_named(name)
+        if BOTH in name and not is_one:
+            parts = np.array([numbered(own.strip(), role) for own in name.split(BOTH)])
+            return np.where(parts.min(axis=0) < 0, -1, np.unique(parts, False, True, axis=1)[1])
+        named = zip(sheets, _in_each(name, tables), strict=False)
+        cells = [c.partition(SECOND_VALUE)[0] for own, its in named for c in own.cells(its, role)]
         texts = [text for own in sheets for text in own.texts]
         spelling = spelt_one_way(cells, texts if role == "same" else None)
         if none := sorted(cell for cell, own in spelling.items() if cell.strip() and not own):
@@ -55,6 +63,14 @@ def column_rules(tables: Tables, decisions: Decisions, progress: Progress) -> Ru
         apart=tuple(numbered(name, "apart") for name in decisions.apart),
         unique=tuple(numbered(name, "unique_in") for name in decisions.unique_in),
     )
+
+
+def _in_each(name: str, tables: Tables) -> list[str]:
+    """A column's name in the left table and in the right, which may call it differently."""
+    for field in () if tables.is_single else tables.fields:
+        if plain(name) in (plain(field.left), plain(field.right)):
+            return [field.left, field.right]
+    return [name, name]
 
 
 def with_labels(of_columns: Rules, tables: Tables, labels: Listed | None) -> Rules:
@@ -87,7 +103,8 @@ def _contradiction(
         joining += [f"yes on {places(labels.unit, yes.tolist())} of {labels.name}"] * bool(len(yes))
         parting = f"no on {labels.unit} {no[0]} of {labels.name}" if len(no) else parting
     ids = [*tables.left.ids, *([] if tables.is_single else tables.right.ids)]
-    a, b = (quoted(str(ids[row])) for row in pair)
+    texts = [*tables.left.texts, *([] if tables.is_single else tables.right.texts)]
+    a, b = (f"{quoted(str(ids[row]))} ({shown(texts[row])[:80]})" for row in pair)
     return InputError(
         f"the rows {a} and {b} are joined by {' and '.join(joining) or 'being one row'}, and "
         f"parted by {parting}. Correct one of these."

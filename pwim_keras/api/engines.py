@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from pwim_keras.api.fitting import fit
+from pwim_keras.api.joined import LINE, JoinedScorer
 from pwim_keras.blocking.grams import grams
 from pwim_keras.fields.facts import Facts
 from pwim_keras.fields.job import FieldJob
@@ -17,12 +18,12 @@ from pwim_keras.runs.scorer import Grams, Scorer
 
 
 def is_of_fields(record: Record) -> bool:
-    return bool(record.columns)
+    return bool(record.columns) and not record.history
 
 
 def opened(run: Run, before_tensorflow: Callable[[], None] | None = None) -> Scorer:
     kind = FieldScorer if is_of_fields(run.record) else NetworkScorer
-    return kind(run, None, before_tensorflow)
+    return (JoinedScorer if LINE in run.weights else kind)(run, None, before_tensorflow)
 
 
 def carried_out(
@@ -31,9 +32,18 @@ def carried_out(
     """The run that the job makes. Workers other than the chief get None."""
     if isinstance(job, FieldJob):
         return fit(job, progress) if is_chief() else None
+    from pwim_keras.api.joining import join
     from pwim_keras.network.training.run import run_job
 
-    return run_job(job, progress, callbacks)
+    scorer = run_job(
+        job, progress, callbacks, job.data.rows and partial(join, job.data.rows, progress)
+    )
+    # A joined run that had finished before comes back as its network.
+    return (
+        opened(scorer.run)
+        if type(scorer) is NetworkScorer and LINE in scorer.run.weights
+        else scorer
+    )
 
 
 def grams_from(blocking_facts: Arrays) -> Grams:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,23 @@ import numpy as np
 from pwim_keras.api.case import Case
 from pwim_keras.api.decisions import Decisions
 from pwim_keras.api.fitting import fit
-from pwim_keras.api.grouped import ADDED, added_by_dedupe, added_columns
+from pwim_keras.api.journal import Journal
 from pwim_keras.api.matcher import Matcher
+from pwim_keras.api.results import added_columns
 from pwim_keras.api.side_by_side import marked
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import Sheet, read_sheets
+from pwim_keras.data.several import read_several
+from pwim_keras.data.sheets import Sheet
+from pwim_keras.data.tables import read_sheets
 from pwim_keras.errors import InputError
 from pwim_keras.matching.grouping import clusters
-from pwim_keras.matching.lasting import cluster_column, read_previous
+from pwim_keras.matching.lasting import added_by_dedupe, read_previous
 from pwim_keras.matching.linking import links_of
-from pwim_keras.matching.merging import chosen_rows
+from pwim_keras.matching.master import of_result
 from pwim_keras.matching.pair_scores import Setup
 from pwim_keras.progress import Progress
 from pwim_keras.runs.scorer import Scorer
+from pwim_keras.tables.table import cell_text
 from pwim_keras.tables.writer import unused_names
 
 Names = str | Sequence[str]
@@ -45,6 +50,9 @@ def dedupe(
 ) -> Any:
     """A pandas or polars frame, with `cluster` and the other columns of `pwim dedupe` added.
 
+    Given a mapping of names to frames, it lines up their columns, and returns all their rows in one
+    frame, with `source` and `source_id`.
+
     Args:
         matcher: The run to use. Without it, the model of fields is fitted to these rows.
         run: A folder to keep that model in.
@@ -55,16 +63,21 @@ def dedupe(
         previous: An earlier result, as a frame or file, whose entities keep their `cluster`.
         fields, id: The columns to compare, and that of the ids. By default they are inferred.
     """
-    table = _eager(frame)
+    is_several = isinstance(frame, Mapping)
+    given = {name: _eager(own) for name, own in frame.items()} if is_several else [_eager(frame)]
     decisions = Decisions(labels=labels, same=same, apart=apart, unique_in=unique_in)
-    case, scorer = _prepared([table], matcher, run, decisions, fields, id)
+    case, scorer = _prepared(given, matcher, run, decisions, fields, id)
     sheet = case.tables.left
     earlier = None if previous is None else read_previous(previous, sheet)
     with Setup(scorer).scoring(case.rows.left, case.rows.left) as scoring:
         before = None if earlier is None else earlier.unchanged
-        found = clusters(scoring, threshold, None, case.rules, before)
+        found = clusters(scoring, _threshold(threshold, labels, matcher), None, case.rules, before)
     added = added_columns(found, sheet.texts, earlier)
     names = unused_names(list(added), sheet.table.columns)
+    table = next(iter(given.values() if isinstance(given, dict) else given))
+    if is_several:
+        own = zip(sheet.table.columns, zip(*sheet.rows, strict=True), strict=True)
+        frame, table = next(iter(frame.values())), _frame(dict(own), table)
     columns = _series(dict(zip(names, added.values(), strict=True)), table)
     return _like(frame, table.with_columns(*columns))
 
@@ -85,7 +98,7 @@ def link(
     fields: Names = (),
     id: str | None = None,
 ) -> Any:
-    """A frame of `left`'s kind, with `left_id`, `right_id`, `score`, and then both rows.
+    """A frame of `left`'s kind, with `left_id`, `right_id`, `score`, both rows and `doubtful`.
 
     `one_to_one` uses no row twice, and `k` is the most links for a left row. The other arguments
     are those of `dedupe`.
@@ -96,7 +109,9 @@ def link(
     decisions = Decisions(labels=labels, same=same, apart=apart, unique_in=unique_in)
     case, scorer = _prepared(tables, matcher, run, decisions, fields, id)
     with Setup(scorer).scoring(case.rows.left, case.rows.right) as scoring:
-        links = links_of(scoring, threshold, one_to_one, k, rules=case.rules)
+        links = links_of(
+            scoring, _threshold(threshold, labels, matcher), one_to_one, k, rules=case.rules
+        )
     ids, parts = {}, []
     sheets, chosen = (case.tables.left, case.tables.right), (links.left, links.right)
     for mark, table, sheet, rows in zip(("left", "right"), tables, sheets, chosen, strict=True):
@@ -105,34 +120,49 @@ def link(
         own = table[rows.tolist()].select(narwhals.nth(*map(table.columns.index, kept)))
         parts.append(narwhals.maybe_reset_index(own.rename({n: marked(mark, n) for n in kept})))
     first = narwhals.from_dict({**ids, "score": links.score}, backend=tables[0].implementation)
-    return _like(left, narwhals.concat([first, *parts], how="horizontal"))
+    last = narwhals.from_dict({"doubtful": links.doubtful * 1}, backend=tables[0].implementation)
+    return _like(left, narwhals.concat([first, *parts, last], how="horizontal"))
 
 
-def merge(grouped: Any, *, prefer: str | None = None) -> Any:
+def merge(
+    grouped: Any,
+    *,
+    prefer: Names | None = None,
+    take: Mapping[str, str] | None = None,
+    fields: Names = (),
+) -> Any:
     """One row for each cluster of a result of `dedupe`: `cluster`, `cluster_size`, then the rest.
 
     Each field takes its most agreed-on, most complete value. A word for nothing, such as
     "unknown", is taken only if no row has more to say.
 
     Args:
-        prefer: Take values from the rows that are highest in this column, such as the newest.
+        prefer: Take values from the rows that are highest in a column, such as the newest; or that
+            have a value, as in "source=crm". Later ones break ties.
+        take: For some columns, a rule: "sum", "min", "max", "longest" or "all".
+        fields: Of several tables, the line-up that `dedupe` was given.
     """
     table = _eager(grouped)
     sheet = Sheet(table.to_native(), ReadOptions(offered=()))
-    at, cluster = cluster_column(sheet)
-    added = added_by_dedupe(sheet, at)
-    kept = [own for own in range(len(table.columns)) if own not in added]
-    numbers, sizes = np.unique(cluster, return_counts=True)
-    names = unused_names(ADDED[:2], [sheet.table.columns[own] for own in kept])
-    first = dict(zip(names, (numbers, sizes), strict=True))
-    parts = [narwhals.from_dict(first, backend=table.implementation)]
-    for own, rows in zip(kept, chosen_rows(sheet, cluster, kept, prefer), strict=True):
-        parts.append(narwhals.maybe_reset_index(table[rows.tolist(), [own]]))
+    master, cluster = of_result(
+        sheet, [fields] if isinstance(fields, str) else fields, prefer, take
+    )
+    parts = [
+        _frame({each.name: each.cells}, table)
+        if each.own is None or each.rows is None
+        else narwhals.maybe_reset_index(table[each.rows.tolist(), [each.own]])
+        for each in master.of(cluster)
+    ]
+    if sheet.table.columns[last := added_by_dedupe(sheet)[-1]].endswith("doubtful"):
+        rows = np.unique(cluster, return_index=True)[1].tolist()
+        parts.append(narwhals.maybe_reset_index(table[rows, [last]]))
+    for note in master.notes:
+        Progress().note(note)
     return _like(grouped, narwhals.concat(parts, how="horizontal"))
 
 
 def _prepared(
-    frames: list[narwhals.DataFrame],
+    frames: list[narwhals.DataFrame] | dict[str, narwhals.DataFrame],
     matcher: Matcher | None,
     keep: str | Path | None,
     decisions: Decisions,
@@ -144,13 +174,20 @@ def _prepared(
     options, progress = ReadOptions(fields=fields, id=id, offered=("fields", "id")), Progress()
     if matcher is not None:
         options = replace(options, trained=matcher._scorer.fields)
-    left, right = [*(frame.to_native() for frame in frames), None][:2]
     barred = () if matcher else decisions.unique_in
-    tables = read_sheets(left, right, options, column_option="fields", unread=barred)
+    if isinstance(frames, dict):
+        tables = read_several({n: own.to_native() for n, own in frames.items()}, options, barred)
+    else:
+        left, right = [*(frame.to_native() for frame in frames), None][:2]
+        tables = read_sheets(left, right, options, column_option="fields", unread=barred)
     for note in tables.notes:
         progress.note(note)
     case = Case.of(tables, decisions, options, progress)
     return case, matcher._scorer if matcher else fit(case.job(keep), progress)
+
+
+def _threshold(given: float | None, labels: Any, matcher: Matcher | None) -> float | None:
+    return Journal.beside(labels).threshold if given is None and matcher is None else given
 
 
 def _eager(frame: Any) -> narwhals.DataFrame:
@@ -158,6 +195,19 @@ def _eager(frame: Any) -> narwhals.DataFrame:
     if not isinstance(table, narwhals.DataFrame | narwhals.LazyFrame):
         raise InputError(f"this takes a pandas or polars frame, not a {type(frame).__name__}.")
     return table.collect() if isinstance(table, narwhals.LazyFrame) else table
+
+
+def _frame(columns: Mapping[str, Sequence[Any]], like: narwhals.DataFrame) -> narwhals.DataFrame:
+    """Of cells from several tables. A gap must not turn whole numbers into floats."""
+    found = {}
+    for name, cells in columns.items():
+        own = [float(c) if isinstance(c, Decimal) else None if c != c else c for c in cells]
+        if len(kinds := {type(cell) for cell in own if cell is not None}) > 1:
+            alike = float if kinds == {int, float} else cell_text
+            own = [cell if cell is None else alike(cell) for cell in own]
+        is_gappy = like.implementation.is_pandas() and kinds == {int} and None in own
+        found[name] = narwhals.get_native_namespace(like).array(own) if is_gappy else own
+    return narwhals.from_dict(found, backend=like.implementation)
 
 
 def _series(columns: Mapping[str, Any], table: narwhals.DataFrame) -> list[narwhals.Series]:

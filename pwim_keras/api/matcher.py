@@ -14,7 +14,7 @@ from pwim_keras.blocking.pool import Pool
 from pwim_keras.config import Config
 from pwim_keras.data.given import as_pairs, as_texts, paired_texts
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import read_sheets
+from pwim_keras.data.tables import read_sheets
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.metrics import measure
 from pwim_keras.evaluation.predictions import Predictions

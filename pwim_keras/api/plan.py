@@ -13,7 +13,7 @@ from pwim_keras.api.fitting import sure_matches
 from pwim_keras.api.sources import Sources, read_data
 from pwim_keras.config import Config
 from pwim_keras.data.fingerprints import of_file, of_pairs, of_texts, pair_hashes
-from pwim_keras.data.sheets import Tables
+from pwim_keras.data.tables import Tables
 from pwim_keras.errors import InputError
 from pwim_keras.fields.job import FieldJob, Rows
 from pwim_keras.network.training import settings
@@ -89,7 +89,9 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
             request.before_tensorflow()
         return sure_matches(tables)
 
-    data, unlabelled = read_data(request.sources, config, base, progress, stored, by_fields, guess)
+    joins = is_run and config.reads_overlap and base is None
+    how = stored, by_fields, joins, guess
+    data, unlabelled = read_data(request.sources, config, base, progress, *how)
     if isinstance(data, Rows):
         claims.check_folder(fitting := FieldJob(data, out, config, options))
         return fitting

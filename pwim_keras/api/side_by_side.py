@@ -18,7 +18,7 @@ def marked(mark: str, name: Any) -> str:
 
 
 class SideBySide:
-    """`left_id, right_id, score`, the left row and the right row.
+    """`left_id, right_id, score`, the left row, the right row and `doubtful`.
 
     With `to_label`, the columns that a model reads on each side, it is a sheet for people: an empty
     `label`, each field beside its twin, and the ids last.
@@ -41,26 +41,27 @@ class SideBySide:
             marked(("left", "right")[side], self._sides[side].table.columns[at])
             for side, at in self._cells
         ]
-        self.columns = self._arranged(["left_id", "right_id"], "score", "label", names)
+        self.columns = self._arranged(["left_id", "right_id"], "doubtful", "score", "label", names)
+        self.sizes = len(left.ids), len(right.ids)
 
     @contextmanager
     def writing(self, out: Any) -> Iterator[Writer]:
         with open_writer(out, output_like(self._sides[0].table, self.columns)) as writer:
             yield writer
 
-    def write(self, writer: Writer, pairs: Iterable[tuple[int, int, Any]]) -> None:
-        """Each is two positions, of which one may be -1 for no row, and a score."""
+    def write(self, writer: Writer, pairs: Iterable[tuple[int, int, Any, Any]]) -> None:
+        """Each is two positions, of which one may be -1 for no row; a doubt; and a score."""
         rows = (self._row(*pair) for pair in pairs)
         while some := list(islice(rows, _ROWS_AT_ONCE)):
             writer.write(some)
 
-    def _row(self, left: int, right: int, score: Any) -> list[Any]:
+    def _row(self, left: int, right: int, doubt: Any, score: Any) -> list[Any]:
         own = list(zip(self._sides, (left, right), strict=True))
         rows = [side.row(at) if at >= 0 else None for side, at in own]
         cells = [None if (row := rows[side]) is None else row[at] for side, at in self._cells]
         return self._arranged(
-            [side.ids[at] if at >= 0 else None for side, at in own], score, "", cells
+            [side.ids[at] if at >= 0 else None for side, at in own], doubt, score, "", cells
         )
 
-    def _arranged(self, ids: list[Any], score: Any, label: str, cells: list[Any]) -> list[Any]:
-        return [label, *cells, *ids] if self._is_sheet else [*ids, score, *cells]
+    def _arranged(self, ids: list[Any], doubt: Any, score: Any, label: str, cells: list) -> list:
+        return [label, *cells, *ids] if self._is_sheet else [*ids, score, *cells, doubt]

@@ -59,12 +59,13 @@ def read_data(
     progress: Progress,
     stored: Config | None,
     by_fields: bool,
+    joins: bool,
     guess: Guess,
 ) -> tuple[Data | Rows | None, list[str]]:
     """The data if any labels or tables were given, and the unlabelled texts.
 
     Files are read as `like` reads them, or as the `stored` settings say. If
-    `by_fields`, tables with few labels or none come as `Rows`.
+    `by_fields`, tables with few labels or none come as `Rows`. If `joins`, others bring theirs.
     """
     _check(sources)
     if sources.corpus is not None:
@@ -73,7 +74,7 @@ def read_data(
     options = sources.read
     if like is not None or (stored is not None and not stored.earlier.read_records):
         options = replace(options, trained=like.vocabulary.fields if like else ())
-    data = _labelled(sources, config, options, like, progress, by_fields, guess)
+    data = _labelled(sources, config, options, like, progress, by_fields, joins, guess)
     if sources.unlabelled is None or not isinstance(data, Data):
         return data, []
     own = ReadOptions(offered=(), trained=data.train.fields or ())
@@ -90,6 +91,7 @@ def _labelled(
     like: runs.Run | None,
     progress: Progress,
     by_fields: bool,
+    joins: bool,
     guess: Guess,
 ) -> Data | Rows | None:
     def told(source: Any, heading: str = "") -> Any:
@@ -129,22 +131,31 @@ def _labelled(
         matches = told(read_matches(sources.matches, options, tables)).matches
     given = [pairs for pairs in (train, dev) if pairs is not None]
     labels = joined(*given) if given else None
-    if by_fields and _are_few(labels, matches):
-        if matches is not None:
-            labels = Miner(tables, config, guess).with_look_alikes(matches)
-        return replace(Rows.of(tables), labels=labels, is_mined=matches is not None, test=test)
+    if matches is not None and (by_fields or joins):
+        labels = Miner(tables, config, guess).with_look_alikes(matches)
+    rows = replace(Rows.of(tables), labels=labels, is_mined=matches is not None, test=test)
+    is_yes_no = labels is not None and labels.task.kind == "binary" and not labels.task.classes
+    if by_fields and (labels is None or (is_yes_no and _are_few(labels, matches))):
+        return rows
     miner = Miner(tables, config, guess)
     if train is not None:
-        return miner.from_id_pairs(train, dev, test)
-    return miner.from_nothing(dev, test) if matches is None else miner.from_matches(matches, test)
+        data = miner.from_id_pairs(train, dev, test)
+    elif matches is not None:
+        data = miner.from_matches(matches, test)
+    else:
+        return miner.from_nothing(dev, test)
+    note = "A network is trained beside the model of fields, and gets the say that it earns on dev."
+    joins = joins and is_yes_no
+    return (
+        replace(data, rows=replace(rows, test=None), notes=(*data.notes, note)) if joins else data
+    )
 
 
-def _are_few(labels: Pairs | None, matches: np.ndarray | None) -> bool:
-    """Too few for a network that starts from nothing to beat the model of fields."""
-    if labels is None:
-        return matches is None or matches.shape[1] < FEW_MATCHES
-    is_yes_no = labels.task.kind == "binary" and not labels.task.classes
-    return is_yes_no and len(labels) <= _FEW_PAIRS and labels.labels.sum() < FEW_MATCHES
+def _are_few(labels: Pairs, matches: np.ndarray | None) -> bool:
+    """Too few for a network that starts from nothing to add to the model of fields."""
+    if matches is not None:
+        return matches.shape[1] < FEW_MATCHES
+    return len(labels) <= _FEW_PAIRS and labels.labels.sum() < FEW_MATCHES
 
 
 def _check(sources: Sources) -> None:

@@ -73,6 +73,13 @@ class Pool:
         known = {plain(text): at for at, text in enumerate(self.texts)}
         return np.array([known.get(plain(text), -1) for text in texts], np.int64)
 
+    def sort_copies(self, ids: Sequence[str]) -> None:
+        """So that which of two equal rows gets a link does not depend on the rows' order."""
+        rows = self._by_text
+        self._by_text = rows[
+            np.lexsort((np.array(ids, object)[rows].astype(str), self.of_row[rows]))
+        ]
+
     def know_grams(self, grams: sparse.csr_matrix) -> None:
         self.grams = grams
         self.__dict__.pop("index", None)

@@ -3,20 +3,24 @@
 import argparse
 from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 
-from pwim_keras.api import grouped
-from pwim_keras.cli.deciding import add_deciding_flags, add_optional_run, begin, say_doubt
+from pwim_keras.api import results
+from pwim_keras.cli.deciding import add_deciding_flags, add_keeping_flag, begin, say_doubt
 from pwim_keras.cli.known import known_families, say_figures
 from pwim_keras.cli.matching import add_matching_flags
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.records import shown
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation import known
-from pwim_keras.matching.grouping import DOUBTFUL, Clusters, clusters
+from pwim_keras.matching.deciding import DOUBTFUL
+from pwim_keras.matching.grouping import Clusters, clusters
 from pwim_keras.matching.lasting import read_previous
-from pwim_keras.matching.merging import preference
+from pwim_keras.matching.master import Master
+from pwim_keras.matching.preferences import RULES
+from pwim_keras.tables.database import is_database
 from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import counted, listed, quoted
 
@@ -24,9 +28,13 @@ _LARGEST = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_optional_run(parser)
     add = parser.add_argument
-    add("file", metavar="FILE", help="a table or one text a line, or - for standard input")
+    add(
+        "files",
+        metavar="FILE",
+        nargs="+",
+        help="tables, or one text a line, or - for standard input; first a RUN, to use that one",
+    )
     add(
         "--threshold",
         type=float,
@@ -35,23 +43,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--previous", metavar="LAST_OUTPUT", help="keep the cluster numbers of this earlier result")
     add("--merged", metavar="FILE", help="also write one row for each cluster")
-    add("--prefer", metavar="COLUMN", help="take its values from the rows that are highest here")
+    add(
+        "--prefer",
+        action="append",
+        metavar="COLUMN[=VALUE]",
+        help="take its values from the rows that are highest here, or have this; can be repeated",
+    )
+    add(
+        "--take",
+        action="append",
+        metavar="COLUMN=RULE",
+        help=f"work out a merged value from all the rows: {listed(RULES)}; can be repeated",
+    )
+    add_keeping_flag(parser)
     add_deciding_flags(parser)
     add_matching_flags(parser, "100, or 25 for the model of fields")
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.prefer is not None and args.merged is None:
-        raise InputError("--prefer needs --merged. Add that.")
-    side, _, rules, setup_of = begin(args, args.file)
-    sheet, families = side.sheet, known_families(args, side, side)
-    assert sheet is not None
+    if (args.prefer or args.take) and args.merged is None:
+        raise InputError(f"--{'prefer' if args.prefer else 'take'} needs --merged. Add that.")
+    first, *others = args.files
+    is_folder = Path(first).is_dir() or not (Path(first).suffix or Path(first).exists())
+    is_run = others and is_folder and first != "-" and not is_database(first)
+    args.run_folder, files = (first, others) if is_run else (None, args.files)
+    side, _, case, setup_of = begin(args, files)
+    assert case is not None
+    tables, sheet, families = case.tables, case.tables.left, known_families(args, side, side)
     previous = None if args.previous is None else read_previous(args.previous, sheet)
-    preference(sheet, args.prefer)  # so that a wrong column costs no time
+    master = Master(sheet, None, args.prefer, args.take) if args.merged else None
     with ExitStack() as stack:
-        names = grouped.ADDED + grouped.ADDED_LATER * (previous is not None)
+        names = results.added_names(previous is not None)
         writer = stack.enter_context(open_writer(args.out, sheet.table, names))
-        merged = args.merged and stack.enter_context(grouped.merged_writer(args.merged, sheet))
+        merged = master and stack.enter_context(results.merged_writer(args.merged, tables, master))
         setup = setup_of()
         say(f"{len(sheet):,} rows, {len(side.pool):,} of them distinct.")
         if args.threshold is None and "within" in setup.scorer.record.thresholds:
@@ -61,20 +85,23 @@ def run(args: argparse.Namespace) -> None:
             )
         with setup.scoring(side.pool, side.pool) as scoring:
             before = None if previous is None else previous.unchanged
-            found = clusters(scoring, args.threshold, args.shortlist, rules, before)
-        added = grouped.added_columns(found, sheet.texts, previous)
-        grouped.write_grouped(writer, sheet, added)
-        if merged:
-            grouped.write_merged(merged, sheet, added["cluster"], args.prefer)
+            found = clusters(scoring, args.threshold, args.shortlist, case.rules, before)
+        added = results.added_columns(found, sheet.texts, previous)
+        results.write_grouped(writer, tables, found, added)
+        if master and merged:
+            results.write_merged(merged, tables, master, found, added["cluster"])
     _summarise(found, sheet.texts)
-    if previous is not None:
-        say("\n".join(previous.changes(added["cluster"])))
-    say_doubt(args, setup, found.doubt > DOUBTFUL if previous is None else None, "row")
+    for line in (previous.changes(added["cluster"]) if previous else []) + (
+        master.notes if master else []
+    ):
+        say(line)
     say(f"Added the columns {listed(writer.added_names)}.")
     if setup.store is not None:
         say(f"{setup.store} keeps the pair scores, so another --threshold takes less time.")
-    if families is not None and found._found is not None:
-        recall = known.candidate_recall_within(families[0], side.pool.of_row, found._found.pairs)
+    say_doubt(args, setup, files, "row", found.doubtful, int(np.sum(found.doubt >= DOUBTFUL)))
+    if families is not None and found._deciding is not None:
+        pairs = found._deciding.found.pairs
+        recall = known.candidate_recall_within(families[0], side.pool.of_row, pairs)
         say_figures(
             known.cluster_figures(families[0], found.cluster) | {"candidate recall": recall}
         )

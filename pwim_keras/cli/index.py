@@ -6,7 +6,7 @@ from pwim_keras.cli.matching import add_reading_flags
 from pwim_keras.cli.read_flags import read_options
 from pwim_keras.cli.run_folder import add_run_argument, load_run
 from pwim_keras.cli.terminal import say
-from pwim_keras.data.sheets import read_sheets
+from pwim_keras.data.tables import read_sheets
 from pwim_keras.errors import InputError
 from pwim_keras.matching.saved_index import SavedIndex
 from pwim_keras.wording import counted

@@ -26,7 +26,7 @@ from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_labelled
 from pwim_keras.data.records import BETWEEN_FIELDS, shown
-from pwim_keras.data.sheets import Tables, read_sheets
+from pwim_keras.data.tables import Tables, read_sheets
 from pwim_keras.data.vocabulary import LABEL_NAMES, VERDICT_NAMES
 from pwim_keras.data.wide import twins
 from pwim_keras.errors import InputError

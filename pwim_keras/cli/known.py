@@ -8,7 +8,7 @@ from pwim_keras.cli.read_flags import read_options
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.examples import category_key
 from pwim_keras.data.matches import read_matches
-from pwim_keras.data.sheets import Tables
+from pwim_keras.data.tables import Tables
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.known import Families, families_of_matches, families_of_names
 from pwim_keras.evaluation.metrics import title

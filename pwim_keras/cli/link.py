@@ -2,23 +2,22 @@
 
 import argparse
 
-import numpy as np
-
+from pwim_keras.api.doubts import write_doubts
+from pwim_keras.api.results import write_links
 from pwim_keras.api.side_by_side import SideBySide
 from pwim_keras.blocking.nearest import TO_LINK
-from pwim_keras.cli.deciding import add_deciding_flags, add_optional_run, begin, say_doubt
+from pwim_keras.cli.deciding import add_deciding_flags, add_keeping_flag, begin, say_doubt
 from pwim_keras.cli.known import known_families, say_figures
 from pwim_keras.cli.matching import add_matching_flags
 from pwim_keras.cli.terminal import say
 from pwim_keras.evaluation import known
-from pwim_keras.matching.grouping import DOUBTFUL
 from pwim_keras.matching.linking import links_of
 from pwim_keras.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_optional_run(parser)
     add = parser.add_argument
+    add("run_folder", metavar="RUN", nargs="?", help="a run (default: fit one to these rows)")
     add("left", metavar="A", help="the left table")
     add("right", metavar="B", help="the right table, or a folder from `pwim index`")
     add(
@@ -41,39 +40,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("left", "right", "both"),
         help="also write these tables' rows that got no link",
     )
+    add_keeping_flag(parser)
     add_deciding_flags(parser)
     add_matching_flags(parser, TO_LINK)
 
 
 def run(args: argparse.Namespace) -> None:
-    left, right, rules, setup_of = begin(args, args.left, args.right)
+    left, right, case, setup_of = begin(args, [args.left], args.right)
     sheet, families = SideBySide(left.listing(), right.listing()), known_families(args, left, right)
     with sheet.writing(args.out) as writer:
         setup = setup_of()
         with setup.scoring(left.pool, right.pool) as scoring:
-            links = links_of(
-                scoring, args.threshold, args.one_to_one, args.k, args.shortlist, rules
-            )
-        alone = [
-            np.setdiff1d(np.arange(len(side.pool.rows)), rows)
-            for side, rows in ((left, links.left), (right, links.right))
-        ]
-        pairs = list(zip(links.left.tolist(), links.right.tolist(), links.score, strict=True))
-        if args.keep_unmatched in ("left", "both"):
-            pairs = sorted(
-                pairs + [(row, -1, None) for row in alone[0].tolist()], key=lambda pair: pair[0]
-            )
-        if args.keep_unmatched in ("right", "both"):
-            pairs += [(-1, row, None) for row in alone[1].tolist()]
-        sheet.write(writer, pairs)
+            how = args.threshold, args.one_to_one, args.k, args.shortlist
+            links = links_of(scoring, *how, case.rules if case else None)
+            alone = write_links(writer, sheet, links, args.keep_unmatched)
+            movable = int(links.doubtful.sum()) + len(links.near_misses())
+            if case is not None:
+                write_doubts(writer, case.tables, links)
     say(
         f"{counted(len(links), 'link')}. {counted(len(alone[0]), 'left row')} and "
         f"{counted(len(alone[1]), 'right row')} have none."
     )
-    say_doubt(args, setup, links.score < 1 - DOUBTFUL, "link")
-    if families is not None and links._found is not None:
+    say_doubt(args, setup, [args.left, args.right], "link", links.doubtful, movable)
+    if families is not None and links._deciding is not None:
         found = known.found_by_row(
-            families, (left.pool.of_row, right.pool.of_row), links._found.pairs
+            families, (left.pool.of_row, right.pool.of_row), links._deciding.found.pairs
         )
         recall = found.sum() / max(known.true_pairs(families), 1)
         say_figures(

@@ -2,13 +2,16 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.cli.read_flags import add_file_flags, add_record_flags, read_options
 from pwim_keras.cli.run_folder import load_run
-from pwim_keras.data.sheets import Listing, Sheet, Tables, read_sheets
+from pwim_keras.data.several import named, read_several
+from pwim_keras.data.sheets import Listing, Sheet
+from pwim_keras.data.tables import Tables, read_sheets
 from pwim_keras.errors import InputError
 from pwim_keras.matching.pair_scores import Setup
 from pwim_keras.matching.saved_index import SavedIndex, is_index
@@ -98,11 +101,17 @@ def read_tables(
     right: Any = None,
     unread: Sequence[str] = (),
 ) -> Tables:
+    """`left` may be a list of files, to be read as one table."""
     if left == right == "-":
         raise InputError("standard input can be only one of the two tables.")
     options = read_options(args, None if scorer is None else scorer.fields)
     barred = getattr(args, "cluster_column", None)
-    tables = read_sheets(left, right, options, args.column, barred=barred, unread=unread)
+    if isinstance(left, list) and len(left) > 1:
+        options = replace(options, fields=options.fields or (args.column,) * bool(args.column))
+        tables = read_several(named(left), options, [*unread, barred or ""])
+    else:
+        left = left[0] if isinstance(left, list) else left
+        tables = read_sheets(left, right, options, args.column, barred=barred, unread=unread)
     for note in tables.notes:
         args.progress.note(note)
     return tables

@@ -14,7 +14,7 @@ from pwim_keras.cli.run_folder import add_run_argument
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.records import Field, shown
-from pwim_keras.data.sheets import read_sheets
+from pwim_keras.data.tables import read_sheets
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation import known
 from pwim_keras.matching.pair_scores import Setup
@@ -72,6 +72,8 @@ def run(args: argparse.Namespace) -> None:
         [at for at in range(len(own.table.columns)) if [at] != own.read] if own is not None else []
     )
     added = [*_COLUMNS, *(f"query_{asked.table.columns[at]}" for at in others)]
+    index = offered.saved if offered.saved is not None and offered.saved.has_masters else None
+    added += ["master"] * (index is not None)
     with open_writer(args.out, table, added) as writer:
         results, found = rank(setup, asked.pool, offered.pool, args.k, args.shortlist, least)
         for row, matches in enumerate(results):
@@ -81,6 +83,9 @@ def run(args: argparse.Namespace) -> None:
             ]
             lines = lines or [([None] * len(table.columns), None, None)]
             values = [[row + 1, shown(asked.pool.rows[row]), *line[1:], *cells] for line in lines]
+            if index is not None:
+                masters = [index.known(each.position).master for each in matches] or [None]
+                values = [[*own, master] for own, master in zip(values, masters, strict=True)]
             writer.write([line[0] for line in lines], list(zip(*values, strict=True)))
     if empty := sum(not matches for matches in results):
         why = "shares any spelling with" if least is None else f"reaches {least:.3f} for"
@@ -98,7 +103,7 @@ def run(args: argparse.Namespace) -> None:
 def _sides(args: argparse.Namespace, setup: Setup) -> tuple[Side, Side]:
     """The two files are read apart, since the flags that say how are for the candidates."""
     fields, barred = setup.scorer.fields, args.cluster_column
-    options = read_options(args, tuple(Field(each.right, each.left) for each in fields))
+    options = read_options(args, tuple(replace(f, left=f.right, right=f.left) for f in fields))
     stated, ids = list(map(Field.parse, options.fields)), Field.parse(options.id or "")
     if is_index(args.candidates):
         index = SavedIndex(setup.scorer, args.candidates, args.progress)

@@ -10,7 +10,7 @@ from pwim_keras.data.options import KEYWORDS, ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_tables
 from pwim_keras.data.records import Field
-from pwim_keras.data.sheets import Tables
+from pwim_keras.data.tables import Tables
 from pwim_keras.data.task import TaskKind
 from pwim_keras.errors import InputError
 from pwim_keras.tables.delimited import SEPARATORS
@@ -60,7 +60,7 @@ def add_record_flags(parser: argparse.ArgumentParser) -> None:
         dest="fields",
         action="append",
         metavar="COLUMN",
-        help="use this column; repeat it for each, the main text first",
+        help="use this column, or A+B joined; repeat it for each, the main text first",
     )
     add("--id", metavar="COLUMN", help="a table's ids (default: else its rows' numbers from 1)")
     add("--left-id", metavar="COLUMN", help="in a file of id pairs, the first id")

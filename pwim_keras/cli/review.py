@@ -17,8 +17,8 @@ from pwim_keras.review.server import Review
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("left", metavar="FILE", help="a table")
-    add("right", metavar="B", nargs="?", help="a second table, to link the first to")
+    add("files", metavar="FILE", nargs="+", help="a table; two, to link them; or more, to group")
+    add("--dedupe", action="store_true", help="group the rows of two tables, and do not link them")
     add("--labels", metavar="LABELS", required=True, help="the file that every answer goes into")
     add("--run", dest="keep", metavar="DIR", help="keep the latest model in this folder")
     add("--port", type=int, default=0, metavar="N", help="on 127.0.0.1 (default: any free one)")
@@ -27,9 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    left, right = args.files if len(args.files) == 2 and not args.dedupe else (args.files, None)
     with (
         Review(
-            read_tables(args, None, args.left, args.right, args.unique_in),
+            read_tables(args, None, left, right, args.unique_in),
             labels=args.labels,
             run=args.keep,
             port=args.port,

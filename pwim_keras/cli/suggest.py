@@ -11,7 +11,7 @@ from pwim_keras.cli.read_flags import read_options
 from pwim_keras.cli.run_folder import add_run_argument, load_run
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.matches import read_matches
-from pwim_keras.data.sheets import Tables
+from pwim_keras.data.tables import Tables
 from pwim_keras.errors import InputError
 from pwim_keras.matching.pair_scores import Setup
 from pwim_keras.matching.suggesting import suggest
@@ -46,12 +46,16 @@ def run(args: argparse.Namespace) -> None:
     done = [pairs for each in listed for pairs in (each.labelled, each.passed)]
     sheet = SideBySide(left.listing(), right.listing(), (left.sheet.read, right.sheet.read))
     with sheet.writing(args.out) as writer:
-        pairs = suggest(
-            setup, left.pool, right.pool, args.count, np.hstack([np.zeros((2, 0), int), *done])
-        )
-        sheet.write(
-            writer, zip(pairs.left.tolist(), pairs.right.tolist(), pairs.score, strict=True)
-        )
+        skip = np.hstack([np.zeros((2, 0), int), *done])
+        # A run that has not learned these labels asks on from them all the same.
+        since = [
+            ((a, b), is_match)
+            for each in listed * (not setup.scorer.record.answers)
+            for a, b, is_match in zip(*each.labelled.tolist(), each.is_match, strict=True)
+        ]
+        pairs = suggest(setup, left.pool, right.pool, args.count, skip, since)
+        rows = zip(pairs.left.tolist(), pairs.right.tolist(), strict=True)
+        sheet.write(writer, ((a, b, None, None) for a, b in rows))
     say(
         f"Wrote {counted(len(pairs), 'pair')}, the most useful first. Put yes or no under label, "
         "for as many as you like, and give the file to `pwim dedupe` or `pwim link` as --labels, "

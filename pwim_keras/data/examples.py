@@ -9,7 +9,8 @@ import numpy as np
 
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.records import Field, is_blank
-from pwim_keras.data.sheets import Sheet, read_sheets
+from pwim_keras.data.sheets import Sheet
+from pwim_keras.data.tables import read_sheets
 from pwim_keras.data.vocabulary import CATEGORY_NAMES, CLUSTER_NAMES, LABEL_NAMES
 from pwim_keras.errors import InputError
 from pwim_keras.tables.spelling import is_missing, plain, value_key

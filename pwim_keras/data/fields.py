@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from pwim_keras.data import vocabulary
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.pairing import paired_by_values
 from pwim_keras.data.records import Field
 from pwim_keras.data.wide import twins
 from pwim_keras.errors import InputError
@@ -123,10 +122,13 @@ def unknown_fields(where: str, options: ReadOptions, other_cure: str = "") -> In
 
 
 def choose_fields(
-    left: Side, right: Side, options: ReadOptions
+    left: Side, right: Side, options: ReadOptions, paired: Sequence[Field] = ()
 ) -> tuple[tuple[Field, ...], list[str]]:
-    """The fields, with the main text first, and notes on what is used and what is not."""
-    fields = wanted_fields(options) or _shared(left, right)
+    """The fields, with the main text first, and notes on what is used and what is not.
+
+    With none that are `paired` already, columns go by their names.
+    """
+    fields = wanted_fields(options) or _shared(left, right, paired)
     lefts, rights = [each.left for each in fields], [each.right for each in fields]
     if left is not right and not left.has(lefts) and left.has(rights) and right.has(lefts):
         raise InputError(
@@ -141,7 +143,8 @@ def choose_fields(
         (left, right, lefts),
         (right, left, [each.right for each in fields]),
     ):
-        used = side.columns(names)
+        parts = (side.find(part) for name in names for part in re.split("[+|]", name))
+        used = [*side.columns(names), *parts]
         for name, column in side.names.items():
             if column not in used:
                 unused.setdefault(name, _reason(name, side, other, bool(wanted_fields(options))))
@@ -151,31 +154,33 @@ def choose_fields(
             f"Not used: {listed((f'{quoted(n)} ({why})' for n, why in unused.items()), 30)}."
         )
     if "on one side only" in unused.values():
-        notes.append(
-            f"To pair up two names, list each field with {option('fields', 'LEFT=RIGHT')}."
-        )
+        notes.append(f"To pair up other columns, list each field with {option('fields', 'A+B=C')}.")
     return fields, notes
 
 
-def _shared(left: Side, right: Side) -> tuple[Field, ...]:
+def unclear_note(columns: Sequence[str]) -> list[str]:
+    return [
+        f"It is unclear whether {listed(map(quoted, columns))} are lined up rightly. If not, list "
+        f"each field with {option('fields', 'A+B=C')}."
+    ] * bool(columns)
+
+
+def _shared(left: Side, right: Side, paired: Sequence[Field]) -> tuple[Field, ...]:
     by_plain = {plain(name): name for name in right.names}
     shared = {
         Field(name, by_plain[plain(name)]): _reason(name, left, right, False)
         for name in left.names
         if plain(name) in by_plain
     }
-    fields = [each for each, reason in shared.items() if reason == "not chosen"]
+    fields = [*paired] or [each for each, reason in shared.items() if reason == "not chosen"]
     alone = [
-        {
-            name: cells.values
+        any(
+            _reason(name, side, other, False) == "on one side only"
+            and side.profile(at).kind != "number"
             for name, at in side.names.items()
-            if _reason(name, side, other, False) == "on one side only"
-            # Any two columns of numbers are spelt alike.
-            and (cells := side.profile(at)).kind != "number"
-        }
+        )
         for side, other in ((left, right), (right, left))
     ]
-    fields = sorted(fields + paired_by_values(*alone), key=lambda f: [*left.names].index(f.left))
     if not (fields or any(alone) or {"links", "markup"} & {*shared.values()}):  # equal rows
         fields = [each for each, reason in shared.items() if reason == _CONSTANT]
     kinds = {each: left.profile(left.names[each.left]) for each in fields}
@@ -214,7 +219,4 @@ def _reason(name: str, side: Side, other: Side, stated: bool) -> str:
     if twin is None:
         return "not chosen" if stated else "on one side only"
     cells = [side.profile(side.names[name]), other.profile(other.names[twin])]
-    is_constant = all(
-        each.distinct == 1 and each.fill == 1 and len(each.values) > 9 for each in cells
-    )
-    return _CONSTANT if is_constant else "not chosen"
+    return _CONSTANT if all(each.is_constant for each in cells) else "not chosen"

@@ -4,12 +4,15 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
 
+from pwim_keras.data.fields import unknown_fields
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_labelled
 from pwim_keras.data.records import Field, record_of_cells
+from pwim_keras.data.sheets import Sheet
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
+from pwim_keras.tables.composites import with_composites
 from pwim_keras.tables.memory import is_frame, read_memory
 from pwim_keras.tables.nested import field_text, with_paths
 from pwim_keras.tables.spelling import plain
@@ -65,8 +68,11 @@ def as_texts(
 
 
 def _rows(source: Any, name: str, fields: tuple[Field, ...], side: str) -> list[str]:
+    if fields and fields[0].sources:
+        return _in_any_columns(source, name, fields)
     names = [(getattr(each, side), each.left, each.right) for each in fields]
-    table = with_paths(given := read_memory(source), chain(*names))
+    given = read_memory(source)
+    table = with_composites(with_paths(given, chain(*names)), chain(*names))
     rows = [row for _, row in table.rows]
     places = {plain(each): at for at, each in enumerate(table.columns)}
     found = [next((places[key] for key in map(plain, own) if key in places), None) for own in names]
@@ -89,3 +95,13 @@ def _rows(source: Any, name: str, fields: tuple[Field, ...], side: str) -> list[
     return [
         record_of_cells("" if at is None else field_text(row[at]) for at in found) for row in rows
     ]
+
+
+def _in_any_columns(source: Any, name: str, fields: tuple[Field, ...]) -> list[str]:
+    """For a run on several tables. Each dict of a list may be of another."""
+    if isinstance(source, list | tuple) and len({tuple(row) for row in source}) > 1:
+        return [text for row in source for text in _in_any_columns([row], name, fields)]
+    (sheet := Sheet(read_memory(source), ReadOptions(offered=()))).read_by(fields)
+    if not any(places for each in fields for _, places in sheet.places(each).values()):
+        raise unknown_fields(name, ReadOptions(trained=fields))
+    return sheet.texts

@@ -7,7 +7,8 @@ from pathlib import Path
 from pwim_keras.data.columns import ColumnChooser
 from pwim_keras.data.fields import ID_NAMES, looks_like_id
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import Sheet, Tables
+from pwim_keras.data.sheets import Sheet
+from pwim_keras.data.tables import Tables
 from pwim_keras.data.vocabulary import CLUSTER_NAMES, LABEL_NAMES
 from pwim_keras.data.wide import twins
 from pwim_keras.errors import InputError
@@ -26,8 +27,11 @@ class IdPairs:
         self._table, self._sheets, self._sample = table, (tables.left, tables.right), sample
         self.columns = _id_columns(table, ColumnChooser(table, sample, options), options, tables)
         # Splink names each id's table beside it, and a pair may come in either order.
-        named = [at for at, name in twins(table.columns).items() if plain(name) == "sourcedataset"]
+        marked = twins(table.columns).items()
+        named = [at for at, name in marked if plain(name) == "sourcedataset"]
         self._sources = named[0] if named and not tables.is_single else ()
+        named += [at for at, name in marked if plain(name) == "source"]
+        self.source_columns = named[0] if named and tables.left.origin else ()
         self._order, self._is_sure = _source_names(list(map(self._named, sample)), self._sheets)
         keys = []
         for row in sample:
@@ -67,6 +71,9 @@ class IdPairs:
     def _keys(self, line: int, row: Row) -> list[str]:
         """The id in the left table, then that in the right."""
         keys, names = [cell_text(row[at]).strip() for at in self.columns], self._named(row)
+        if self.source_columns:
+            sources = (cell_text(row[at]).strip() for at in self.source_columns)
+            return [f"{source}:{key}" for source, key in zip(sources, keys, strict=True)]
         if names == self._order:
             return keys
         if names[::-1] == self._order and self._is_sure:
@@ -87,6 +94,8 @@ class IdPairs:
             return InputError(
                 f"{where}, but the other table has. Give the tables the other way round."
             )
+        if sheet.origin is not None:
+            return InputError(f"{where}. Give each id's table, as left_source and right_source.")
         if sheet.id_column is None:
             return InputError(
                 f"{where}. Its rows count from 1, since no column looks like ids. If one is, name "

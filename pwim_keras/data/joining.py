@@ -10,7 +10,7 @@ from pwim_keras.data.fields import Side, choose_fields, looks_like_id, unknown_f
 from pwim_keras.data.id_pairs import IdPairs
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.records import Field, record_of_cells
-from pwim_keras.data.sheets import Tables
+from pwim_keras.data.tables import Tables
 from pwim_keras.data.wide import halves
 from pwim_keras.errors import InputError
 from pwim_keras.tables.nested import field_text, parts, with_paths

@@ -8,8 +8,8 @@ from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
 from pwim_keras.data.id_pairs import IdPairs
 from pwim_keras.data.labels import UNSURE, LabelColumn, read_labels
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import Tables
 from pwim_keras.data.sources import open_source
+from pwim_keras.data.tables import Tables
 from pwim_keras.data.vocabulary import LABEL_NAMES, SCORE_NAMES
 from pwim_keras.errors import InputError
 from pwim_keras.tables.spelling import is_missing, plain

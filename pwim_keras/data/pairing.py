@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from pwim_keras.data.records import Field
 from pwim_keras.lexical.similarity import affinity, trigram_counts
+from pwim_keras.tables.profile import profile
 from pwim_keras.tables.spelling import is_missing, words_of
 
 # An id of one of these is the answer, or is about the file.
@@ -30,6 +31,13 @@ def is_identifier(columns: Sequence[Sequence[str]]) -> bool:
     return bool(distinct[0] & distinct[1]) and not (is_counting and any(map(_is_dense, distinct)))
 
 
+def is_serial(cells: Sequence[str]) -> bool:
+    """Whether a column only counts its table's rows, or gives each a random key."""
+    is_key = all(re.fullmatch(r"(?=.*\d)(?=.*[a-f])[-0-9a-f]{16,}", cell) for cell in cells)
+    is_count = all(re.fullmatch(r"[^\d\s]{0,8}\d+", cell) for cell in cells)
+    return 0 < len(cells) == len({*cells}) and (is_key or (is_count and _is_dense({*cells})))
+
+
 def _is_dense(values: set[str]) -> bool:
     numbers = [int(found[1]) for value in values if (found := re.search(r"(\d{1,18})$", value))]
     return len(numbers) == len(values) and max(numbers) - min(numbers) < 10 * len(numbers)
@@ -39,7 +47,11 @@ def paired_by_values(
     left: Mapping[str, Sequence[str]], right: Mapping[str, Sequence[str]]
 ) -> list[Field]:
     """Columns of different names whose values are spelt more like each other than like the rest."""
-    sides = [{name: _spelling(cells) for name, cells in own.items()} for own in (left, right)]
+    # Any two columns of numbers are spelt alike.
+    sides = [
+        {name: _spelling(cells) for name, cells in own.items() if profile(cells).kind != "number"}
+        for own in (left, right)
+    ]
     likeness = {
         Field(a, b): affinity(one, other)
         for a, one in sides[0].items()

@@ -14,8 +14,8 @@ from pwim_keras.data.joining import as_records
 from pwim_keras.data.labels import LabelColumn, Reading, read_labels
 from pwim_keras.data.options import KEYWORDS, ReadOptions
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.sheets import Tables, read_sheets
 from pwim_keras.data.sources import open_source
+from pwim_keras.data.tables import Tables, read_sheets
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
 from pwim_keras.tables.nested import with_paths

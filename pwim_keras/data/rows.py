@@ -9,8 +9,8 @@ from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
 from pwim_keras.data.joining import as_records
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.records import is_blank
-from pwim_keras.data.sheets import Tables, read_sheets
 from pwim_keras.data.sources import open_source
+from pwim_keras.data.tables import Tables, read_sheets
 from pwim_keras.errors import InputError
 from pwim_keras.tables.nested import with_paths
 from pwim_keras.tables.table import Row, Table

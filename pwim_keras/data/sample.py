@@ -123,6 +123,33 @@ def sample_people(count: int = 300) -> list[dict[str, str]]:
     return [{"id": str(number), **row} for number, row in enumerate(rows, 1)]
 
 
+def sample_exports(count: int = 400) -> dict[str, Records]:
+    """Made-up customers in a CRM, a shop and a newsletter, each with columns of its own."""
+    lists, chance = _phrases()["people"], random.Random(3)
+    crm, shop, news = Records(), Records(), Records()
+    for number in range(count):
+        names, last = _pick(chance, lists["names"]).split(), _pick(chance, lists["surnames"])
+        street = f"{_pick(chance, range(1, 200))} {_pick(chance, lists['surnames'])} Road"
+        town, phone = _pick(chance, lists["towns"]), f"07700 900{number * 7 % 1000:03}"
+        email = re.sub("[^a-z0-9.@]", "", f"{names[0]}.{last}{number}@example.org".lower())
+        if chance.random() < 0.7:
+            own = {"first_name": names[0], "last_name": last, "email": email, "phone": phone}
+            day = date(2024, 1, 1) + timedelta(_pick(chance, range(700)))
+            own |= {"street": street, "town": town, "updated_at": str(day)}
+            crm.append({"contact_id": str(1001 + len(crm)), **own})
+        for _ in range(_pick(chance, [0, 0, 1, 1, 1, 2])):
+            name = f"{_pick(chance, names)} {_pick(chance, [last] * 4 + [_misspell(chance, last)])}"
+            own = {"Customer ID": str(1001 + len(shop)), "Full Name": name.replace("#", "").upper()}
+            own["E-mail"] = _pick(chance, [email] * 3 + [email.replace("org", "net")])
+            own["Mobile"] = _pick(chance, [f"+44 {phone[1:]}", ""])
+            own["Shipping Address"] = f"{street.replace('Road', 'Rd')}, {town}"
+            shop.append(own | {"Total Spent": f"{500 * chance.random():.2f}"})
+        if chance.random() < 0.4:
+            name = _pick(chance, ["", names[-1], f"{names[0]} {last}"])
+            news.append({"subscriber": str(1 + len(news)), "Email Address": email, "Name": name})
+    return {"crm": crm, "shop": shop, "news": news}
+
+
 def write_pairs(folder: Path, names: Sequence[str] = ("sample-train", "sample-test")) -> list[Path]:
     paths = []
     for name, pairs in zip(names, sample_pairs(), strict=True):
@@ -134,7 +161,7 @@ def write_pairs(folder: Path, names: Sequence[str] = ("sample-train", "sample-te
 
 
 def write_samples(folder: Path) -> list[Path]:
-    """Labelled pairs, tickets with and without a category, the catalogues, and people."""
+    """Labelled pairs, tickets with and without a category, the catalogues, people and exports."""
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise InputError(f"{folder} exists already. Give a new or empty folder.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -146,6 +173,7 @@ def write_samples(folder: Path) -> list[Path]:
     new = [{"id": row["id"], "text": row["text"]} for row in tickets[240:]]
     tables = dict(zip(("shop-a", "shop-b", "matches"), sample_records(), strict=True))
     tables |= {"categories": tickets[:240], "tickets": new, "people": sample_people()}
+    tables |= sample_exports()
     written = [_write(folder / f"{name}.csv", rows) for name, rows in tables.items()]
     return write_pairs(folder, ("pairs", "test-pairs")) + written
 

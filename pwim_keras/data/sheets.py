@@ -1,32 +1,36 @@
 """A table of texts or records, held whole, with its ids."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 from pwim_keras.data.columns import SAMPLE_ROWS, ColumnChooser
 from pwim_keras.data.fields import (
     ID_NAMES,
     Side,
-    choose_fields,
     looks_like_id,
     names_pairs,
-    unknown_fields,
     wanted_names,
 )
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.pairing import is_identifier, is_qualified
-from pwim_keras.data.records import Field, record_of_cells
+from pwim_keras.data.pairing import is_serial
+from pwim_keras.data.records import Field, layout, record_of_cells
 from pwim_keras.data.sources import open_source
-from pwim_keras.data.wide import twins
 from pwim_keras.errors import InputError
+from pwim_keras.tables.composites import composed, parts_of, with_composites
 from pwim_keras.tables.nested import field_text, parts, with_paths
 from pwim_keras.tables.spelling import plain
 from pwim_keras.tables.table import Row, Table, cell_text
 from pwim_keras.tables.totals import without_totals
 from pwim_keras.wording import counted, option, quoted
+
+ORIGIN = ("source", "source_id")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +50,8 @@ class Sheet:
         rows, lines: The user's own rows, and their line or row numbers.
         texts, read: What a model reads of each row, and from which columns. `read_sheets` sets
             them.
+        origin: Of several tables as one, the columns of `ORIGIN`.
+        fields: Those that it was `read_by`.
     """
 
     def __init__(
@@ -61,8 +67,11 @@ class Sheet:
         elif isinstance(source, list | tuple) and all(isinstance(text, str) for text in source):
             source = {"text": source}
         options = replace(options, text_a=None, text_b=None, label=None, group=None)
-        with open_source(source, options, single=True, column=next(iter(paths), None)) as table:
-            numbered = without_totals(table, list(table.rows))
+        if isinstance(table := source, Table):
+            numbered = list(table.rows)
+        else:
+            with open_source(source, options, single=True, column=next(iter(paths), None)) as table:
+                numbered = without_totals(table, list(table.rows))
         # A named index is a column that was set aside, so it comes back as one.
         name = getattr(self._index, "name", None)
         self.index_name = name if isinstance(name, str) and name not in table.columns else None
@@ -73,17 +82,21 @@ class Sheet:
         self.table, self.lines = table, [line for line, _ in numbered]
         self.rows: list[Row] = [row for _, row in numbered]
         self._parts = parts(table.columns, self.rows)
-        self._wide = with_paths(
-            replace(table, rows=iter(numbered)),
-            [*paths, *wanted_names(options)],
-            chain(*self._parts.values()),
-        )
-        self._cells = [row for _, row in self._wide.rows]
-        self._sample = self._cells[:: max(1, len(numbered) // SAMPLE_ROWS)]
-        texts = [list(map(field_text, row)) for row in self._sample]
-        self.chooser, self._id_name = ColumnChooser(self._wide, texts, options), id_name
+        self._options, self._id_name = options, id_name
+        self.widen([*paths, *wanted_names(options)])
         self.texts: list[str] = []
         self.read: list[int] = []
+        self.fields: tuple[Field, ...] = ()
+
+    def widen(self, wanted: Sequence[Any]) -> None:
+        """Give it a column for each of these paths and composites."""
+        table = replace(self.table, rows=zip(self.lines, self.rows, strict=True))
+        table = with_paths(table, wanted, chain(*self._parts.values()))
+        self._wide = with_composites(table, wanted)
+        self._cells = [row for _, row in self._wide.rows]
+        self._sample = self._cells[:: max(1, len(self) // SAMPLE_ROWS)]
+        texts = [list(map(field_text, row)) for row in self._sample]
+        self.chooser = ColumnChooser(self._wide, texts, self._options)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -93,6 +106,90 @@ class Sheet:
 
     def records(self, columns: Sequence[int]) -> list[str]:
         return list(map(record_of_cells, zip(*map(self.column, columns), strict=True)))
+
+    @cached_property
+    def origin(self) -> tuple[int, int] | None:
+        """In a result of `dedupe`, they stand just before its own."""
+        names = [re.sub("^(pwim_)*", "", name) for name in self.table.columns]
+        starts = (at for at in range(len(names)) if names[at : at + 3] == [*ORIGIN, "cluster"])
+        return next(((at, at + 1) for at in starts), None)
+
+    @cached_property
+    def sources(self) -> dict[str, Sequence[int]]:
+        """The rows of each."""
+        if self.origin is None:
+            return {Path(self.table.name).stem: range(len(self))}
+        found = defaultdict(list)
+        for row, name in enumerate(self.column(self.origin[0])):
+            found[name].append(row)
+        return dict(found)
+
+    def read_by(self, fields: tuple[Field, ...]) -> None:
+        """Set `texts`, by fields that have other columns in each source."""
+        self.fields = fields
+        self.texts = [*map(record_of_cells, zip(*map(self.values, fields), strict=True))]
+
+    def values(self, field: Field, between: str = " ") -> list[str]:
+        """Of one of its `fields`."""
+        found = [""] * len(self)
+        for source, (name, places) in self.places(field).items():
+            for row in self.sources[source]:
+                cells = [field_text(self._cells[row][at]) for at in places]
+                found[row] = cells[0] if len(cells) == 1 else composed(name, cells, between)
+        return self.table.usable(found, self.lines)
+
+    def places(self, field: Field) -> dict[str, tuple[str, list[int]]]:
+        """By source: what one of its `fields` is called there, and its columns."""
+        found, every = {}, self.column_names
+        for source in self.sources:
+            is_known = self.origin is not None and any(
+                source in dict(f.sources) for f in self.fields
+            )
+            name = dict(field.sources).get(source, "")
+            if not is_known:
+                name = layout(self.fields, self._filled(source), source)[self.fields.index(field)]
+            found[source] = name, [at for at in parts_of(name, every) if at is not None]
+        return found
+
+    def _filled(self, source: str) -> list[str]:
+        rows = [self._cells[row] for row in self.sources[source][:SAMPLE_ROWS]]
+        names = enumerate(self.column_names)
+        return [name for at, name in names if any(field_text(row[at]) for row in rows)]
+
+    def field_named(self, name: str) -> Field | None:
+        """Which of its `fields` has this name, of its own or in any source."""
+        known = [
+            (own, each) for each in self.fields for own in (each.left, *dict(each.sources).values())
+        ]
+        found = [each for own, each in known if own == name]
+        return next(iter(found or [each for own, each in known if plain(own) == plain(name)]), None)
+
+    def cells(self, name: str, role: str) -> list[str]:
+        """Of the column that the user means; of several tables, in whichever each has it."""
+        own = None if self.origin and name in ORIGIN else self.field_named(name)
+        return self.column(self.chooser.find(name, role)) if own is None else self.values(own)
+
+    @cached_property
+    def keys(self) -> list[tuple[Any, ...]]:
+        """Each row's id, after its source if it has one."""
+        return [*map(itemgetter(*self.origin), self.rows)] if self.origin else [*zip(self.ids)]
+
+    def name_of(self, row: int) -> str:
+        return quoted(cell_text(self.ids[row]))
+
+    def usable(
+        self, identifiers: Sequence[str], unread: Sequence[str] = ()
+    ) -> dict[str, list[str]]:
+        """The cells of each column that could be a field."""
+        side, barred = self.side((), identifiers), [*map(plain, unread)]
+        found = {
+            name: self.column(at)
+            for name, at in side.names.items()
+            if not (side.flaw(name) or plain(name) in barred or side.profile(at).is_constant)
+        }
+        first = self.table.columns[0]
+        is_count = len(found) > 1 and self.id_column is None and is_serial(found.get(first, ()))
+        return {name: cells for name, cells in found.items() if not (is_count and name == first)}
 
     @property
     def column_names(self) -> list[str]:
@@ -123,6 +220,8 @@ class Sheet:
 
     @cached_property
     def id_column(self) -> int | None:
+        if self.origin is not None:
+            return self.origin[1]
         if self._id_name is not None:
             return ColumnChooser(self.table, self._sample, ReadOptions()).find(self._id_name, "id")
         columns = self.table.columns
@@ -143,17 +242,18 @@ class Sheet:
         """As typed. With no column of ids, a frame's own index, or else numbers from 1."""
         if self.id_column is None:
             return list(range(1, len(self) + 1) if self._index is None else self._index)
-        assert self.row_of or not self.rows  # it refuses blank and repeated ids
-        return [row[self.id_column] for row in self._cells]
+        keys = [*self.row_of]  # which refuses blank and repeated ids
+        return keys if self.origin else [row[self.id_column] for row in self._cells]
 
     @cached_property
     def row_of(self) -> dict[str, int]:
-        """By the id's text."""
+        """By the id's text; of several tables, by `source:id`."""
         if self.id_column is None:
             return {cell_text(key): row for row, key in enumerate(self.ids)}
         table, rows = self.table, dict[str, int]()
         for row, cells in enumerate(self._cells):
             key = cell_text(cells[self.id_column]).strip()
+            key = f"{cell_text(cells[self.origin[0]])}:{key}" if self.origin else key
             if rows.setdefault(key, row) != row or not key:
                 fault = f"repeats the id {quoted(key)} of {table.unit} {self.lines[rows[key]]}"
                 raise InputError(
@@ -180,105 +280,3 @@ def _own_index(source: Any) -> Any:
         return None
     index = source.index
     return None if index.name is None and list(index) == list(range(len(index))) else index
-
-
-@dataclass(frozen=True, eq=False)
-class Tables:
-    """One table, as both `left` and `right`, or two. With no `fields`, rows are texts."""
-
-    left: Sheet
-    right: Sheet
-    fields: tuple[Field, ...] = ()
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def is_single(self) -> bool:
-        return self.left is self.right
-
-
-def _identifiers(sheets: list[Sheet], options: ReadOptions) -> list[str]:
-    """By their plain names."""
-    places = [{plain(n): at for at, n in enumerate(sheet.table.columns)} for sheet in sheets]
-    names = [name for name in sheets[0].table.columns if looks_like_id(name)]
-    if wanted := [plain(name) for name in wanted_names(options)]:
-        return [plain(name) for name in names if plain(name) in wanted and is_qualified(name)]
-    return [
-        plain(name)
-        for at, name in enumerate(names)
-        if is_qualified(name)
-        and at not in chain(*twins(names))  # the two ids of a pair
-        and all(plain(name) in own for own in places)
-        and is_identifier(
-            [s.column(own[plain(name)]) for s, own in zip(sheets, places, strict=True)]
-        )
-    ]
-
-
-def read_sheets(
-    left: Any,
-    right: Any = None,
-    options: ReadOptions | None = None,
-    column: str | int | None = None,
-    *,
-    column_option: str | None = "column",
-    barred: str | int | None = None,
-    unread: Sequence[str] = (),
-) -> Tables:
-    """Rows as records, or as single texts if `column` is given or the run was trained on texts.
-
-    Args:
-        barred: A column that holds the answers, and so is no field.
-        unread: Other columns that are no fields.
-    """
-    options = options or ReadOptions(offered=())
-    ids = Field.parse(options.id or "")
-    paths = [name for name in (column, barred) if name is not None]
-    first = left if isinstance(left, Sheet) else Sheet(left, options, ids.left or None, paths)
-    second = first if right is None else Sheet(right, options, ids.right or None, paths)
-    sheets = [first] if right is None else [first, second]
-    taken = [] if barred is None else [first.chooser.find(barred, "label")]
-    identifiers = _identifiers(sheets, options)
-    sides = [
-        sheet.side([*taken, *(sheet.chooser.find(name, None) for name in unread)], identifiers)
-        for sheet in sheets
-    ]
-    if taken and "zismatch" in map(plain, first.table.columns):
-        raise InputError(
-            f"{first.table.name} holds labelled pairs: rows that share a cluster match only if "
-            f"z_isMatch says so. Train on it with {option('train')}."
-        )
-
-    def is_plain(sheet: Sheet, side: Side) -> bool:
-        if column is not None or len(side.names.keys() - {sheet.index_name}) == 1:
-            return True
-        if options.trained is None or options.fields:
-            return False
-        if any(side.has([name]) for name in wanted_names(options)):
-            return False
-        # A run on records also takes plain texts, but one column must not stand in for several.
-        if options.trained and sum(not side.flaw(name) for name in side.names) > 1:
-            one = f" To read one column as a plain text, give {option(column_option or '')}."
-            raise unknown_fields(side.where, options, one * (column_option not in (None, "fields")))
-        return True
-
-    as_texts = list(map(is_plain, sheets, sides))
-    notes = [line for sheet in sheets for line in sheet.description]
-    fields: tuple[Field, ...] = ()
-    if with_fields := [side for side, is_text in zip(sides, as_texts, strict=True) if not is_text]:
-        fields, chosen = choose_fields(with_fields[0], with_fields[-1], options)
-        notes += chosen
-    for place, (sheet, side, is_text) in enumerate(zip(sheets, sides, as_texts, strict=True)):
-        if not is_text:
-            sheet.read = side.columns([each.right if place else each.left for each in fields])
-            sheet.texts = sheet.records(sheet.read)
-            continue
-        at = (
-            sheet.text_column(column_option, side.barred)
-            if column is None
-            else sheet.chooser.find(column, column_option)
-        )
-        sheet.texts, sheet.read = sheet.column(at), [at]
-        if len(side.names) > 1:
-            name = next(name for name, position in side.names.items() if position == at)
-            notes.append(f"Text of {sheet.table.name}: {quoted(name)}.")
-    return Tables(first, second, fields, notes)

@@ -10,16 +10,25 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from pwim_keras.blocking.holders import shuffled
 from pwim_keras.blocking.nearest import ranks
 from pwim_keras.blocking.pool import Pool
-from pwim_keras.fields.agreement import agreement_levels
+from pwim_keras.fields.agreement import agreement_levels, word_levels
 from pwim_keras.fields.comparisons import Evidence
-from pwim_keras.fields.facts import LEVELS, Facts, FieldSummary, LevelShares, TableSummary
+from pwim_keras.fields.facts import (
+    LEVELS,
+    Facts,
+    FieldSignals,
+    FieldSummary,
+    LevelShares,
+    TableSummary,
+    WordShares,
+)
 from pwim_keras.fields.graph import FieldGraph
 from pwim_keras.fields.kinds import KINDS
 
-ROUNDS, _CAUTION = 4, 4.0
-_ROWS, _NEIGHBOURS, _RANDOM = 3000, 16, 3
+ROUNDS, _BEYOND_CHANCE, _PLENTY = 4, 0.1, 200
+_ROWS, _CELLS, _NEIGHBOURS, _RANDOM = 1200, 9000, 16, 3
 # Before any match is seen: the share of matches at each level, and how many matches that is worth.
 _USUAL, _USUAL_WORTH = np.array([0.6, 0.14, 0.07, 0.05, 0.04, 0.04, 0.06]), 4
 
@@ -31,12 +40,13 @@ class Sample:
     Attributes:
         pairs: Places in the pools, `(2, pairs)`.
         found: Their evidence.
-        nearest: For each left row, what it shares with its nearest two, `(2, rows)`.
+        rank: Each pair's among those of its left row, from 0; past all others for a random one.
+        nearest: For each left row, what it shares with its nearest, `(_NEIGHBOURS, rows)`.
         offered: How many rows the right pool has.
     """
 
     pairs: np.ndarray
-    is_near: np.ndarray
+    rank: np.ndarray
     found: Evidence
     nearest: np.ndarray
     offered: int
@@ -49,6 +59,14 @@ class Sample:
         slots[self.found.channel("is_number") == 0, 1] = -1
         return slots
 
+    @property
+    def is_near(self) -> np.ndarray:
+        return self.rank <= _NEIGHBOURS
+
+    @cached_property
+    def word_slots(self) -> np.ndarray:
+        return word_levels(self.found).numpy()
+
     @cached_property
     def asked(self) -> np.ndarray:
         """For each pair, its left row, numbered from 0."""
@@ -57,35 +75,28 @@ class Sample:
 
 def sampled(graph: FieldGraph, left: Pool, right: Pool, rows: int = _ROWS) -> Sample:
     random = np.random.default_rng(0)
-    asked = np.sort(random.permutation(len(left))[:rows])
+    rows = min(rows, _CELLS // len(graph.facts.kinds))
+    asked = np.sort(shuffled(left.texts)[:rows])
     near, shared = right.index.nearest(left.grams[asked], _NEIGHBOURS + (left is right))
     shared = shared * ((asked[near[0]] != near[1]) | (left is not right))
-    order, nearest = ranks(near[0], shared), np.zeros((2, len(asked)))
-    nearest[order[order < 2], near[0, order < 2]] = shared[order < 2]
+    order, nearest = ranks(near[0], shared), np.zeros((_NEIGHBOURS + 1, len(asked)))
+    nearest[order, near[0]] = shared
     strangers = np.tile(asked, max(_RANDOM, rows // len(asked)))
     pairs = np.c_[
         [asked[near[0]], near[1]], [strangers, random.integers(len(right), size=len(strangers))]
     ]
-    is_near = np.arange(pairs.shape[1]) < near.shape[1]
-    kept = (pairs[0] != pairs[1]) | (left is not right) | (~is_near & (len(left) == 1))
-    pairs, is_near = pairs[:, kept], is_near[kept]
+    rank = np.r_[order, np.full(len(strangers), _NEIGHBOURS + 1)]
+    kept = (pairs[0] != pairs[1]) | (left is not right) | ((rank > _NEIGHBOURS) & (len(left) == 1))
+    pairs, rank = pairs[:, kept], rank[kept]
     offset = 0 if left is right else len(left)
     places, ends = np.unique(pairs + np.array([[0], [offset]]), return_inverse=True)
     texts = [right.texts[at - offset] if at >= offset else left.texts[at] for at in places.tolist()]
     found = graph.evidence(texts, ends.reshape(2, -1))
-    return Sample(pairs, is_near, found, nearest, len(right), left is not right)
+    return Sample(pairs, rank, found, nearest, len(right), left is not right)
 
 
 def chances_of(graph: FieldGraph, found: Evidence) -> np.ndarray:
-    """What facts are estimated from. Where rows have a date and more, only sure matches count.
-
-    Often the date alone tells relatives apart, and a few of them taken for matches would make it
-    look unreliable, which would let in the rest.
-    """
-    verdict, facts = graph.verdict(found), graph.facts
-    kinds = facts.kinds[facts.filled > facts.filled.max() / 3]
-    is_cautious = len(graph.network.judges) > 1 and len(kinds) > 3 and KINDS.index("date") in kinds
-    return special.expit(verdict.lowest_log_odds - _CAUTION if is_cautious else verdict.log_odds)
+    return special.expit(graph.verdict(found).log_odds)
 
 
 def adapt(graph: FieldGraph, sample: Sample, rounds: int = ROUNDS) -> None:
@@ -134,7 +145,7 @@ def estimated(facts: Facts, sample: Sample, chances: np.ndarray) -> Facts:
         m_exact=of_matches[:, 0, 0],
         m_clash=of_matches[:, 0, -2:].sum(axis=1),
         log_u_exact=np.log(of_random[:, 0, 0]) / 10,
-        log_matches_seen=np.log1p(matches_seen) / 5,
+        log_matches_seen=np.log1p(matches_seen.clip(0, _PLENTY)) / 5,
         mean_match_weight=weights.max(axis=1) / 10,
         slips=np.bincount(field, slips * matches[pair], len(kinds)) / (matches_seen + 3) * 5,
     )
@@ -149,15 +160,58 @@ def estimated(facts: Facts, sample: Sample, chances: np.ndarray) -> Facts:
         second_nearest=sample.nearest[1].mean(),
         nearest_stands_out=np.mean(sample.nearest[0] > 1.3 * sample.nearest[1]),
     )
+
+    def by_words(weights: np.ndarray) -> np.ndarray:
+        counts = np.bincount(sample.word_slots, weights[pair], len(kinds) * LEVELS)
+        return np.log(shares(counts.reshape(-1, 1, LEVELS) + 0.5)[:, 0])
+
+    among = (
+        matches,
+        (1 - matches) * is_near,
+        sample.rank == 0,
+        (sample.rank > 0) & (sample.rank < 5),
+    )
     return facts.learned(
+        word_shares=np.stack(WordShares(*map(by_words, among)), axis=-1),
+        field_signals=np.stack(signals(sample, len(kinds)), axis=1),
         level_shares=np.log(np.stack(levels, axis=-1)),
         field_summary=np.c_[np.eye(len(KINDS))[kinds], np.stack(of_fields, axis=1)],
         table_summary=of_table,
     )
 
 
-def shared_by_chance(facts: Facts) -> np.ndarray:
-    """Fields of few values, which an entity's rows share no more often than strangers do."""
-    exact = LevelShares(*np.exp(facts.level_shares[:, 0, 0]).T)
-    seen = FieldSummary(*facts.field_summary[:, len(KINDS) :].T).log_matches_seen
-    return (np.expm1(5 * seen) >= 15) & (exact.u > 0.02) & (exact.m < 1.1 * exact.u + 0.08)
+def signals(sample: Sample, fields: int) -> FieldSignals:
+    found, pair = sample.found, sample.found.pair
+    close, exact = found.channel("likeness") > 0.7, found.channel("exact")
+    near = np.minimum(found.channel("close_in_rank"), 1)
+    weights = close * (10 * found.channel("rarity") - 1).clip(0)
+    rest = np.bincount(pair, weights, len(sample.rank))[pair] - weights
+    rest_agrees = special.expit(rest - 1.5 * np.log(sample.offered + 1)) * sample.is_near[pair]
+    at_random = ~sample.is_near[pair]
+
+    def mean(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+        sums = [np.bincount(found.field, each * among, fields) for each in (values * 1.0, 1.0)]
+        return sums[0] / (sums[1] + 0.5)
+
+    agreeing = np.bincount(found.field, rest_agrees, fields)
+    return FieldSignals(
+        close_if_rest_agrees=mean(close, rest_agrees),
+        exact_if_rest_agrees=mean(exact, rest_agrees),
+        near_if_rest_agrees=mean(near, rest_agrees),
+        log_rest_agrees=np.log1p(agreeing.clip(0, _PLENTY)) / 5,
+        close_among_nearest=mean(close, sample.rank[pair] == 0),
+        close_at_random=mean(close, at_random) ** 0.5,
+        near_at_random=mean(near, at_random),
+        fifth_nearest=np.full(fields, sample.nearest[4].mean()),
+        last_nearest=np.full(fields, sample.nearest[_NEIGHBOURS - 1].mean()),
+    )
+
+
+def shared_by_chance(facts: Facts, sample: Sample) -> np.ndarray:
+    """Fields on which an entity's rows agree hardly more than strangers do, at any level."""
+    shares, found = LevelShares(*np.exp(facts.level_shares).cumsum(axis=2).T), sample.found
+    by_spelling, as_numbers = (shares.m - 1.1 * shares.u).max(axis=0)
+    has_numbers = np.bincount(found.field, found.channel("is_number") - 0.5, len(facts.kinds)) > 0
+    summary = FieldSummary(*facts.field_summary[:, len(KINDS) :].T)
+    is_seen = np.expm1(5 * summary.log_matches_seen) >= 15
+    return is_seen & (np.maximum(by_spelling, as_numbers * has_numbers) < _BEYOND_CHANCE)

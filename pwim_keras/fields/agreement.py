@@ -5,13 +5,18 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from pwim_keras.fields.comparisons import CHANNELS, Evidence, WholePair
-from pwim_keras.fields.facts import LEVELS, Facts, LabelTerms, LevelShares, TableSummary
+from pwim_keras.fields.facts import LEVELS, Facts, LabelTerms, LevelShares, TableSummary, WordShares
 
 # The lower edges of the levels: by likeness after that of an exact match, and by closeness in rank.
 _LIKENESS, _CLOSENESS = (0.85, 0.7, 0.55, 0.4, 0.2), (0.81, 0.62, 0.46, 0.32, 0.19, 0.09)
 _SHARES, _BLANK = len(LevelShares._fields), Facts.blank(1)
-# Of `Weighed`. A cell has three match weights, and a pair three sums of them.
-CELL_WIDTH = len(CHANNELS) + 2 * _SHARES + 3 + _BLANK.field_summary.size
+# Of `Weighed`. A cell has three match weights, and a pair three sums of them. What a cell gained
+# after run format 3 comes last, so that a stored judge can read the start of it.
+_FIRST_CHANNELS = 48
+FIRST_CELL_WIDTH = _FIRST_CHANNELS + 2 * _SHARES + 3 + _BLANK.field_summary.size
+_LATER = len(WordShares._fields) + _BLANK.field_signals.size + len(CHANNELS) - _FIRST_CHANNELS
+CELL_WIDTH = FIRST_CELL_WIDTH + _LATER
+OF_THE_TABLE = slice(_FIRST_CHANNELS, CELL_WIDTH - len(CHANNELS) + _FIRST_CHANNELS)
 PAIR_WIDTH = len(WholePair._fields) + 3 + _BLANK.table_summary.size
 
 
@@ -36,6 +41,25 @@ def agreement_levels(found: Evidence) -> tf.Tensor:
     return (tf.expand_dims(found.field, 1) * 2 + [0, 1]) * LEVELS + own
 
 
+def word_levels(found: Evidence) -> tf.Tensor:
+    """Each cell's place among all fields' levels by words: the first of these that it fits."""
+
+    def has(name: str) -> tf.Tensor:
+        return tf.greater(found.channel(name), 0)
+
+    both_ways = has("least_foreign_common") | has("least_foreign_rare")
+    ways = [
+        (6, has("least_foreign_numbers")),  # one number for another
+        (5, has("least_foreign_common") | has("least_common_slips")),  # one variant for another
+        (4, both_ways | (has("most_foreign_common") & has("most_foreign_rare"))),
+        (3, has("most_foreign_common")),  # a common word more
+        (2, has("most_foreign_rare")),
+        (1, has("most_common_slips") | has("most_rare_slips")),
+    ]
+    level = tf.reduce_max([at * tf.cast(fits, tf.int32) for at, fits in ways], axis=0)
+    return level + tf.multiply(found.field, LEVELS)
+
+
 def weighed(found: Evidence, facts: Facts) -> Weighed:
     count, exact, is_number = tf.shape(found.pairs)[0], *map(found.channel, ("exact", "is_number"))
     shares = tf.gather(tf.reshape(facts.level_shares, [-1, _SHARES]), agreement_levels(found))
@@ -50,9 +74,13 @@ def weighed(found: Evidence, facts: Facts) -> Weighed:
     table = TableSummary(*tf.unstack(facts.table_summary, len(TableSummary._fields)))
     prior = 10 * (table.log_matches_a_row - table.log_rows)
     of_cells = [
-        found.cells,
+        found.cells[:, :_FIRST_CHANNELS],
         *(each / 5 for each in (*shares, tf.stack([by_spelling, by_number, weight], axis=1))),
         tf.gather(facts.field_summary, found.field),
+        tf.gather(tf.reshape(facts.word_shares, [-1, len(WordShares._fields)]), word_levels(found))
+        / 5,
+        tf.gather(facts.field_signals, found.field),
+        found.cells[:, _FIRST_CHANNELS:],
     ]
     of_pairs = [
         found.pairs,

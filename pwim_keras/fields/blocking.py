@@ -1,5 +1,6 @@
 """What the index finds a record by, once its values are each spelt one way."""
 
+import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -9,6 +10,8 @@ from scipy import sparse
 from pwim_keras.blocking.grams import COLUMNS, FIRST_STEM, grams
 from pwim_keras.fields.facts import Facts
 from pwim_keras.fields.kinds import KINDS
+from pwim_keras.fields.respellings import Reading
+from pwim_keras.fields.second_values import seconds
 from pwim_keras.fields.tracing import as_arrays, as_tensor, traced_once
 from pwim_keras.fields.values import Parsed, parsed
 
@@ -16,6 +19,7 @@ from pwim_keras.fields.values import Parsed, parsed
 _FULL_WEIGHT_UP_TO, _PAIRED_FIELDS = 40, 5
 _BUCKETS = (48, 384)
 ROWS_AT_ONCE = 100_000
+_SOUNDS = str.maketrans("cqgfbvdzjr", "kkkppptssl", "aeiouyhw")
 
 
 class Reader:
@@ -33,7 +37,17 @@ class Reader:
     def grams(self, texts: Sequence[str], facts: Facts) -> sparse.csr_matrix:
         starts = range(0, len(texts), ROWS_AT_ONCE)
         blocks = (self.arrays(texts[at : at + ROWS_AT_ONCE], facts) for at in starts)
-        return sparse.vstack([grams([]), *(field_grams(each, facts) for each in blocks)], "csr")
+        found = sparse.vstack([grams([]), *(field_grams(each, facts) for each in blocks)], "csr")
+        return self.with_seconds(found, texts, facts)
+
+    def with_seconds(
+        self, found: sparse.csr_matrix, texts: Sequence[str], facts: Facts
+    ) -> sparse.csr_matrix:
+        places, more = seconds(texts)
+        if not more:
+            return found
+        own = sparse.eye(len(texts), dtype=np.float32, format="csc")[:, places]
+        return found.maximum(own @ self.grams(more, facts)).tocsr().sorted_indices()
 
 
 def field_grams(values: Parsed, facts: Facts) -> sparse.csr_matrix:
@@ -44,7 +58,10 @@ def field_grams(values: Parsed, facts: Facts) -> sparse.csr_matrix:
     present, field, key = values.present, values.field, values.term
     kinds, rank = facts.kinds[field], values.rank
     is_spelt = present & (kinds < KINDS.index("amount"))
-    spelt = grams([text.decode() for text in np.where(is_spelt, values.text, b"")])
+    texts = [text.decode() for text in np.where(is_spelt, values.text, b"")]
+    for at in np.flatnonzero(facts.reading[field] == Reading.ROMANISED).tolist():
+        texts[at] += f" {_consonants(texts[at])}"
+    spelt = grams(texts)
     # A long description would otherwise drown the name.
     weights = np.minimum(_FULL_WEIGHT_UP_TO / np.maximum(np.diff(spelt.indptr), 1), 1)
     spelt.data *= np.repeat(weights, np.diff(spelt.indptr))
@@ -69,6 +86,12 @@ def field_grams(values: Parsed, facts: Facts) -> sparse.csr_matrix:
         found += _marks(keys, [present[a] & present[b] for a, b in paired])
     found.data = np.minimum(found.data, 1).astype(np.float16).astype(np.float32)
     return found
+
+
+def _consonants(text: str) -> str:
+    """What is left of a name when it has been through another script: word by word, and whole."""
+    words = re.sub(r"(\D)\1+", r"\1", text.replace("x", "ks").translate(_SOUNDS))
+    return f"{words} {words.replace(' ', '')}"
 
 
 def _marks(keys: list[np.ndarray], wanted: list[np.ndarray]) -> sparse.csr_matrix:

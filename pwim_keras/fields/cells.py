@@ -3,22 +3,26 @@
 A missing value is neither like nor unlike. What several comparisons need is worked out once.
 """
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
 import tensorflow as tf
 
-from pwim_keras.fields.values import Values, listed
+from pwim_keras.fields.values import LEAST_COUNT, Values, listed
 
 _EDITED = 32
 # Of unrelated words, few have a higher cosine.
-_CHANCE_COSINE = 0.4
+_CHANCE_COSINE, _SHORT_FORM_COSINE = 0.4, 0.6
+_FREQUENT = math.log(15)
 
 
 class MatchedWords(NamedTuple):
     """One side's words in each cell. Each word is matched with the other side's nearest.
 
-    The first five are sums of IDF, the next five count words, and the last three are maxima.
+    The first five are sums of IDF, and those from `rarest_unmatched` on are maxima. A word is
+    foreign if the other record has nothing like it, and a slip if it has it only nearly. It is
+    common if several entities hold it, and frequent if about a fifteenth of the rows do.
     """
 
     weight: tf.Tensor
@@ -31,9 +35,26 @@ class MatchedWords(NamedTuple):
     unmatched_numbers: tf.Tensor
     matched_numbers: tf.Tensor
     first_word_matched: tf.Tensor
+    foreign_common: tf.Tensor
+    foreign_rare: tf.Tensor
+    foreign_numbers: tf.Tensor
+    foreign_short: tf.Tensor
+    common_slips: tf.Tensor
+    rare_slips: tf.Tensor
+    slipped_codes: tf.Tensor
+    foreign_frequent: tf.Tensor
+    foreign_codes: tf.Tensor
+    short_forms: tf.Tensor
+    shared_rare: tf.Tensor
+    shared_common: tf.Tensor
+    shared_frequent: tf.Tensor
+    shared_codes: tf.Tensor
     rarest_unmatched: tf.Tensor
     rarest_exact: tf.Tensor
     rarest_matched_number: tf.Tensor
+    commonest_foreign: tf.Tensor
+    commonest_slip: tf.Tensor
+    rarest_foreign_common: tf.Tensor
 
 
 class Cells:
@@ -126,17 +147,40 @@ class Cells:
         in_field = equal(field_a, field_b)
         has_initial = initial_a[:, :, None] + initial_b[:, None] > 0
         abbreviates = in_field & equal(letter_a, letter_b) & has_initial
+        about = [tf.unstack(tf.gather(values.word_facts, own), num=6, axis=-1) for own in words]
+        # As "univ" is of "university", and "aa" is not of "aaa".
+        is_short_form = tf.abs(about[0][-1][:, :, None] - about[1][-1][:, None]) > 1
+        is_short_form &= in_field & equal(letter_a, letter_b) & (cosine > _SHORT_FORM_COSINE)
         within, fields, sides = tf.where(in_field, alike, 0.0), tf.shape(values.of_record)[1], []
         for own, field, axis in ((words[0], field_a, 2), (words[1], field_b, 1)):
-            idf, count, digit, leads = tf.unstack(tf.gather(values.word_facts, own), num=4, axis=-1)
+            idf, count, digit, leads, filler, length = about[2 - axis]
             best = tf.reduce_max(within, axis)
             exact, near = tf.cast(best > 1.5, tf.float32), _beyond_chance(best)
-            anywhere = _beyond_chance(tf.reduce_max(alike, axis))
+            nearest = tf.reduce_max(alike, axis)
+            anywhere = _beyond_chance(nearest)
             initial = tf.maximum(near, tf.cast(tf.reduce_any(abbreviates, axis), tf.float32))
             real = tf.cast(own > 0, tf.float32)
             weighted = [idf * each for each in (real, near, exact, anywhere, initial)]
             counted = [real, near * real, digit * (1 - exact), digit * exact, leads * initial]
             peaks = [idf * (1 - anywhere), exact * real * (12 - count), idf * digit * anywhere]
+            # A slip is rare and goes anywhere. A variant, such as another size, recurs.
+            differs = real * (1 - filler) * tf.cast(nearest < 1.5, tf.float32)
+            slip = differs * tf.cast(tf.maximum(anywhere, initial * (1 - digit)) > 0.4, tf.float32)
+            slip *= 1 - digit * tf.cast(length < 5, tf.float32)
+            foreign, excess = differs - slip, tf.nn.relu(count - math.log(LEAST_COUNT))
+            common = tf.cast(excess > 0.1, tf.float32)
+            short_form = (
+                slip * (1 - digit) * tf.cast(tf.reduce_any(is_short_form, axis), tf.float32)
+            )
+            slip -= short_form
+            short = tf.cast(length < 4, tf.float32)
+            counted += [foreign * each for each in (common, 1 - common, digit, short)]
+            counted += [slip * each for each in (common, 1 - common, digit)]
+            frequent, shared = common * tf.cast(idf < _FREQUENT, tf.float32), real - foreign
+            is_code = digit * tf.cast(length > 4, tf.float32)
+            counted += [foreign * frequent, foreign * is_code, short_form]
+            counted += [shared * own for own in (1 - common, common - frequent, frequent, is_code)]
+            peaks += [foreign * excess, slip * excess, foreign * common * (1 - digit) * idf]
             slot = tf.where(own > 0, tf.range(pairs)[:, None] * fields + field, -1)
             size = pairs * fields
             sums = tf.math.unsorted_segment_sum(tf.stack(weighted + counted, -1), slot, size)

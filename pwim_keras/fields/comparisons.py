@@ -1,7 +1,7 @@
 """The library of comparisons: what two values of one field have in common.
 
-To add one, write a function of `Cells` and give it a line in `COMPARISONS`. The judges read the
-channels in that order, so the shipped start then has to be trained again.
+To add one, write a function of `Cells` and give it the last line of `COMPARISONS`. A stored
+judge reads only the channels that it was trained on, so then train the shipped start again.
 """
 
 from collections.abc import Callable
@@ -113,6 +113,29 @@ def shared_words(cells: Cells) -> Channels:
     ]
 
 
+def differing_words(cells: Cells) -> Channels:
+    """The `_DIFFERING`: first the lesser of each, and then the greater."""
+
+    def of_side(side: MatchedWords) -> tf.Tensor:
+        found = tf.math.log1p(tf.stack([getattr(side, name) for name in _DIFFERING.split()]))
+        return found * tf.cast(~cells.equal, tf.float32)
+
+    return tf.unstack(tf.concat(ordered(*map(of_side, cells.words)), axis=0))
+
+
+def shared_by_frequency(cells: Cells) -> Channels:
+    return [tf.math.log1p(tf.minimum(*(getattr(s, name) for s in cells.words))) for name in _SHARED]
+
+
+def negation(cells: Cells) -> Channels:
+    a, b = (each[:, 0] for each in cells.both(cells.values.numbers))
+    return [tf.cast((a == -b) & (a != 0), tf.float32)]
+
+
+_DIFFERING = """foreign_common foreign_rare foreign_numbers foreign_short common_slips rare_slips
+slipped_codes commonest_foreign commonest_slip foreign_frequent foreign_codes
+rarest_foreign_common short_forms"""
+_SHARED = ["shared_rare", "shared_common", "shared_frequent", "shared_codes"]
 _OF_A_SIDE = """near_words exact_words words_in_any_field words_with_initials words unmatched_words
 unmatched_numbers first_word_matched rarest_unmatched"""
 _TRIGRAMS = "of_shorter", "of_longer", "shared"
@@ -131,6 +154,9 @@ COMPARISONS: list[tuple[Callable[[Cells], Channels], list[str]]] = [
     (containment, ["is_prefix", "is_suffix"]),
     (matched_words, [f"{end}_{name}" for end in ("least", "most") for name in _OF_A_SIDE.split()]),
     (shared_words, ["shared_weight", "shared_numbers", "rarest_word", "rarest_number"]),
+    (differing_words, [f"{end}_{n}" for end in ("least", "most") for n in _DIFFERING.split()]),
+    (shared_by_frequency, _SHARED),
+    (negation, ["is_negated"]),
 ]
 CHANNELS = [name for _, names in COMPARISONS for name in names]
 

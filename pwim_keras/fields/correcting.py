@@ -1,38 +1,73 @@
-"""What a few labels change: a line through the network's verdicts, and each field's own weights."""
+"""What labels change in a pair's score: each field's own weights, as far as they prove to help."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg, special
 
-from pwim_keras.fields.comparisons import Evidence
+from pwim_keras.data.pairs import Pairs
+from pwim_keras.evaluation.answers import SLIPS, balanced, likelihood, worth
 from pwim_keras.fields.graph import FieldGraph
 
-# How far each may stray from where the network has it, as a deviation.
-_SCALE, _SHIFT, _WEIGHTS = 0.3, 1.0, 1.0
-_STEPS = 30
+# How far each may stray from where the judges have it, as a deviation. Labels choose the last.
+_SCALE, _SHIFT, _SPREADS = 0.25, 2.0, (0.1, 0.25, 0.6, 1.5)
+# What weights must gain, in the log likelihood of labels that they have not seen.
+_MARGIN, _STEPS = 1.5, 12
 
 
-def correct(graph: FieldGraph, found: Evidence, labels: np.ndarray) -> np.ndarray:
+class _Fit(NamedTuple):
+    change: np.ndarray
+    held_out: np.ndarray
+    merit: float
+
+
+def correct(graph: FieldGraph, labels: Pairs) -> np.ndarray:
     """Fit a logistic regression. Returns each pair's log odds had it been left out."""
-    shape, line = graph.facts.label_weights.shape, np.array([1, 0])
-    graph.learn(label_line=line, label_weights=np.zeros(shape))
-    plain, terms = graph.verdict(found), np.zeros((len(labels), *shape))
-    judged, terms[found.pair, found.field] = plain.log_odds, plain.label_terms
-    features = np.c_[judged, np.ones(len(labels)), terms.reshape(len(labels), -1)]
-    firmness = np.r_[_SCALE, _SHIFT, np.full(terms[0].size, _WEIGHTS)] ** -2
+    rows, given = np.arange(2 * len(labels)).reshape(2, -1), labels.labels
+    found, fields = graph.evidence(labels.text_a + labels.text_b, rows), len(graph.facts.kinds)
+    judged, cells = graph.verdict(found)
+    terms = np.zeros((len(labels), fields, cells.shape[1] + found.cells.shape[1]))
+    terms[found.pair, found.field] = np.c_[cells, found.cells]
+    middle, weights = terms.mean(axis=0), np.add(*balanced(*worth(labels) * [given, 1 - given]))
+    # There may be far more terms than labels.
+    left, sizes, right = linalg.svd((terms - middle).reshape(len(labels), -1), False)
+    line = np.c_[_SCALE * judged, np.full(len(labels), _SHIFT)]
+    plain = _fitted(judged, line, given, weights)
+    fits = {
+        own: _fitted(judged, np.c_[line, own * left * sizes], given, weights) for own in _SPREADS
+    }
+    spread, best = max(fits.items(), key=lambda each: each[1].merit)
+    if best.merit < plain.merit + _MARGIN:
+        return judged
+    own = (spread * best.change[2:] @ right).reshape(middle.shape)
+    channels = np.zeros(graph.facts.channel_weights.shape)
+    channels[:, : found.cells.shape[1]] = own[:, cells.shape[1] :]
+    graph.learn(
+        label_line=np.array([1, -np.sum(own * middle)]) + best.change[:2] * [_SCALE, _SHIFT],
+        label_weights=own[:, : cells.shape[1]],
+        channel_weights=channels,
+    )
+    return best.held_out
 
-    def loss(change: np.ndarray) -> float:
-        odds = judged + features @ change
-        return float(np.sum(np.logaddexp(0, odds) - labels * odds) + firmness @ change**2 / 2)
 
-    change = np.zeros(features.shape[1])
-    for _ in range(_STEPS):  # Newton's method, with the best of a few lengths of step
-        odds = judged + features @ change
-        chances = special.expit(odds)
-        spread = chances * (1 - chances)
-        curvature = features.T * spread @ features + np.diag(firmness)
-        step = linalg.solve(curvature, features.T @ (chances - labels) + firmness * change)
+def _fitted(
+    start: np.ndarray, features: np.ndarray, labels: np.ndarray, worths: np.ndarray
+) -> _Fit:
+    """By Newton's method, with a standard normal prior. A likely slip counts for little."""
+    change, held_out = np.zeros(features.shape[1]), start / 2
+    for _ in range(_STEPS):
+        weights = worths * (1 - SLIPS / likelihood(held_out, labels)) ** 0.5
+
+        def loss(change: np.ndarray, weights: np.ndarray = weights) -> float:
+            odds = start + features @ change
+            return float(weights @ (np.logaddexp(0, odds) - labels * odds) + change @ change / 2)
+
+        chances = special.expit(start + features @ change)
+        spread, errors = weights * chances * (1 - chances), weights * (chances - labels)
+        inverse = linalg.inv(features.T * spread @ features + np.eye(len(change)))
+        # One step away from each label (Rad and Maleki 2020).
+        reach = np.sum(features @ inverse * features, axis=1)
+        held_out = start + features @ change + errors * reach / (1 - spread * reach)
+        step = inverse @ (features.T @ errors + change)
         change = min((change - step / 3**power for power in range(4)), key=loss)
-    graph.learn(label_line=line + change[:2], label_weights=change[2:].reshape(shape))
-    # One Newton step away from each label (Rad and Maleki 2020).
-    reach = np.sum(features * linalg.solve(curvature, features.T).T, axis=1)
-    return odds + (chances - labels) * reach / (1 - spread * reach)
+    return _Fit(change, held_out, float(worths @ np.log(likelihood(held_out, labels))))

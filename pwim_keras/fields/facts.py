@@ -8,8 +8,11 @@ import numpy as np
 from pwim_keras.fields.kinds import KINDS
 from pwim_keras.runs import Arrays
 
-# A cell has one of these agreement levels by its spelling, and one as a number. 0 is the closest.
+# A cell has one of these agreement levels by its spelling, one as a number, and one by its words.
+# 0 is the closest.
 LEVELS, QUANTILES = 7, 65
+# Room for the comparisons, so that one can be added and stored runs keep their shapes.
+_CHANNELS = 128
 # Stands after every real term, so that a search always lands inside the array.
 LAST_TERM = np.iinfo(np.int64).max
 
@@ -51,6 +54,29 @@ class TableSummary(NamedTuple):
     nearest_stands_out: Any
 
 
+class WordShares(NamedTuple):
+    """Logarithms of the shares of some pairs whose words differ in one way in one field."""
+
+    m: Any
+    u_of_look_alikes: Any
+    of_nearest: Any  # of each row beside its nearest, whatever the verdict
+    of_next_nearest: Any  # beside the four after that
+
+
+class FieldSignals(NamedTuple):
+    """What the rows say of a field before any verdict, so that no mistake can feed on itself."""
+
+    close_if_rest_agrees: Any  # among pairs that the other fields would match
+    exact_if_rest_agrees: Any
+    near_if_rest_agrees: Any  # as a number
+    log_rest_agrees: Any
+    close_among_nearest: Any
+    close_at_random: Any
+    near_at_random: Any
+    fifth_nearest: Any  # of the whole table: how crowded a row's neighbourhood is
+    last_nearest: Any
+
+
 class LabelTerms(NamedTuple):
     """Of a cell: what labels can give a weight to, for each field."""
 
@@ -76,6 +102,10 @@ class Facts(NamedTuple):
     label_weights: Any  # (fields, LabelTerms)
     label_line: Any  # (2,): the scale and the shift that labels give the judges' verdict
     usual_frequencies: Any  # (fields, 3): of a value, trigram and word that `terms` lacks
+    reading: Any  # (fields,): a `Reading`
+    word_shares: Any  # (fields, LEVELS, WordShares)
+    field_signals: Any  # (fields, FieldSignals)
+    channel_weights: Any  # (fields, CHANNELS): what labels give each comparison
 
     @classmethod
     def blank(cls, fields: int) -> "Facts":
@@ -94,14 +124,18 @@ class Facts(NamedTuple):
             label_weights=np.zeros((fields, len(LabelTerms._fields)), real),
             label_line=np.array([1, 0], real),
             usual_frequencies=np.ones((fields, 3), real),
+            reading=whole,
+            word_shares=np.zeros((fields, LEVELS, len(WordShares._fields)), real),
+            field_signals=np.zeros((fields, len(FieldSignals._fields)), real),
+            channel_weights=np.zeros((fields, _CHANNELS), real),
         )
 
     @classmethod
     def of_stored(cls, arrays: Mapping[str, np.ndarray], prefix: str = "") -> "Facts":
-        # Run format 3 lacks the last.
-        own = [arrays[prefix + name] for name in STORED_NAMES[:-1]]
-        usual = cls.blank(len(own[0])).usual_frequencies
-        return cls._make([*own, arrays.get(prefix + STORED_NAMES[-1], usual)])
+        blank = cls.blank(arrays[f"{prefix}kinds"].shape[0]).stored(prefix)
+        # Run format 3 lacks those after `label_line`.
+        later = {name: blank[name] for name in [*blank][cls._fields.index("label_line") + 1 :]}
+        return cls._make({**later, **arrays}[name] for name in blank)
 
     def stored(self, prefix: str = "") -> Arrays:
         return {prefix + name: each for name, each in zip(STORED_NAMES, self, strict=True)}

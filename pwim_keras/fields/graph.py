@@ -2,29 +2,38 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from pwim_keras import runs
+from pwim_keras.data.fingerprints import digest
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.predictions import Alignment
 from pwim_keras.execution import runtime
-from pwim_keras.execution.chunks import in_chunks, unsort
 from pwim_keras.fields import values
 from pwim_keras.fields.blocking import Reader
 from pwim_keras.fields.comparisons import Evidence, compare
 from pwim_keras.fields.facts import Facts
-from pwim_keras.fields.model import START, FieldNetwork, Verdict, field_model
+from pwim_keras.fields.model import (
+    LEAST_WORDS,
+    START,
+    WORD_PAIRS,
+    FieldNetwork,
+    Verdict,
+    field_model,
+)
+from pwim_keras.fields.second_values import best_way, every_way
 from pwim_keras.fields.tracing import as_arrays, as_tensor, as_tensors, traced_once
 from pwim_keras.fields.values import Tensors
 from pwim_keras.lexical.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.runs import Arrays
 
-# The most pairs of words in one chunk, and the fewest words that a record is taken to have.
-_WORD_PAIRS, _LEAST_WORDS = 2**19, 11
-_ALIGNED_FROM = 0.6
+_ALIGNED_FROM, _CELLS_AT_ONCE = 0.6, 2**13
+_TRACED: dict[str, "FieldGraph"] = {}
 
 
 class FieldGraph:
@@ -35,14 +44,20 @@ class FieldGraph:
     def __init__(self, network: FieldNetwork) -> None:
         self.network, self.facts, self.reader = network, Facts.blank(1), Reader()
         self._read, self._compare = traced_once(network.read), traced_once(compare)
-        self._verdict = traced_once(network.verdict)
+        self._verdict, self._decider = traced_once(network.verdict), Arrays()
 
     @classmethod
     def of(cls, weights: Arrays) -> "FieldGraph":
+        """Runs with the same network share its traces, which take seconds."""
         runtime.start()
-        network = FieldNetwork(name="network")
-        network.set_arrays(weights)
-        return cls(network)
+        own = {name: each for name, each in weights.items() if name.startswith("network/")}
+        if (
+            key := digest(b"".join(own[name].tobytes() for name in sorted(own)), [])
+        ) not in _TRACED:
+            _TRACED[key] = cls(FieldNetwork.of(own))
+        graph = _TRACED[key].fork()
+        graph._decider = {name: each for name, each in weights.items() if runs.DECIDER in name}
+        return graph
 
     @classmethod
     def new(cls) -> "FieldGraph":
@@ -57,11 +72,11 @@ class FieldGraph:
         return graph
 
     def arrays(self) -> Arrays:
-        return self.network.arrays() | self.facts.stored("facts/")
+        return self.network.arrays() | self._decider | self.facts.stored("facts/")
 
     def as_model(self) -> keras.Model:
         """A copy, so changing it changes no score."""
-        return field_model(self.network.arrays(), self.facts.stored())
+        return field_model(self.network, self.facts.stored())
 
     def fork(self) -> "FieldGraph":
         """With the same traces. It can learn without changing this one."""
@@ -76,10 +91,19 @@ class FieldGraph:
         parts = (found._replace(pair=own[found.pair].astype(np.int32)) for own, found in chunks)
         whole = Evidence(*map(np.concatenate, zip(*parts, strict=True)))
         order = np.argsort(np.concatenate([own for own, _ in chunks]))
-        return whole._replace(pairs=whole.pairs[order], cut=whole.cut[order])
+        cells = np.argsort(whole.pair, kind="stable")
+        return Evidence(*(own[cells] for own in whole[:3]), *(own[order] for own in whole[3:]))
 
     def verdict(self, found: Evidence) -> Verdict:
-        return as_arrays(self._verdict(found, self.facts))
+        """A few pairs at a time, which stay in the cache. Cells come in the order of pairs."""
+        facts, parts = as_tensors(self.facts), []
+        starts = np.unique(np.r_[0, found.pair[::_CELLS_AT_ONCE]]).tolist()
+        for start, end in pairwise([*starts, len(found.cut)]):
+            own = slice(*np.searchsorted(found.pair, [start, end]))
+            cells = found.cells[own], found.pair[own] - start, found.field[own]
+            some = Evidence(*cells, found.pairs[start:end], found.cut[start:end])
+            parts.append(as_arrays(self._verdict(some, facts)))
+        return Verdict(*map(np.concatenate, zip(*parts, strict=True)))
 
     def logits(self, text_a: Sequence[str], text_b: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         found = self.score_rows([*text_a, *text_b], np.arange(2 * len(text_a)).reshape(2, -1))
@@ -91,9 +115,11 @@ class FieldGraph:
 
     def score_rows(self, texts: Sequence[str], pairs: np.ndarray) -> Arrays:
         logits, cut = np.zeros((pairs.shape[1], 2), np.float32), np.zeros(pairs.shape[1], bool)
-        facts = as_tensors(self.facts)
+        facts, (texts, pairs, owners) = as_tensors(self.facts), every_way(texts, pairs)
+        logits[:, 1] = -np.inf
         for own, found in self._chunks(texts, pairs) if len(cut) else ():
-            logits[own, 1], cut[own] = self._verdict(found, facts).log_odds, found.cut > 0
+            np.maximum.at(logits[:, 1], owners[own], self._verdict(found, facts).log_odds.numpy())
+            cut[owners[own[found.cut.numpy() > 0]]] = True
         return {"logits": logits, "cut": cut}
 
     def _chunks(
@@ -101,12 +127,12 @@ class FieldGraph:
     ) -> Iterator[tuple[np.ndarray, Evidence]]:
         """Which pairs each has, and their evidence."""
         read = self._read(self.reader.parsed(texts, self.facts), self.facts)
-        sides = np.maximum(np.diff(read.word_starts.numpy())[pairs].max(axis=0), _LEAST_WORDS)
+        sides = np.maximum(np.diff(read.word_starts.numpy())[pairs].max(axis=0), LEAST_WORDS)
         order, start = np.argsort(sides, kind="stable"), 0
         costs = sides[order].astype(np.int64) ** 2
         while start < len(order):
-            ahead = costs[start : start + _WORD_PAIRS // _LEAST_WORDS**2]
-            size = max(np.sum(ahead * np.arange(1, len(ahead) + 1) <= _WORD_PAIRS), 1)
+            ahead = costs[start : start + WORD_PAIRS // LEAST_WORDS**2]
+            size = max(np.sum(ahead * np.arange(1, len(ahead) + 1) <= WORD_PAIRS), 1)
             own, start = order[start : start + size], start + size
             yield own, self._compare(read, *pairs[:, own].astype(np.int32))
 
@@ -115,19 +141,7 @@ class FieldGraph:
         return [self.network]
 
     def score_pairs(self, text_a: tf.Tensor, text_b: tf.Tensor) -> Tensors:
-        facts, (texts, rows) = as_tensors(self.facts), tf.unique(tf.concat([text_a, text_b], 0))
-        read = self.network.read(values.parsed(texts, facts), facts)
-        a, b = rows[: tf.size(text_a)], rows[tf.size(text_a) :]
-        rows = tf.stack([tf.broadcast_to(a, tf.shape(b)), b])
-
-        def some(pairs: tf.Tensor) -> tf.Tensor:
-            found = compare(read, *tf.unstack(tf.gather(rows, pairs, axis=1), num=2))
-            logits = self.network.verdict(found, facts).logits
-            return tf.concat([logits, tf.cast(found.cut, tf.float32)[:, None]], axis=1)
-
-        words = tf.gather(read.word_starts[1:] - read.word_starts[:-1], rows)
-        sides = tf.maximum(tf.reduce_max(words, 0), _LEAST_WORDS)
-        found = unsort(*in_chunks(some, sides, sides * sides, _WORD_PAIRS, 3))
+        found = best_way(partial(self.network.score, as_tensors(self.facts)), text_a, text_b)
         return {"logits": found[:, :2], "cut": found[:, 2] > 0}
 
     def partners(self, text_a: tf.Tensor, text_b: tf.Tensor) -> Tensors:

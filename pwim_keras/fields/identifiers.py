@@ -15,10 +15,10 @@ from pwim_keras.data.pairs import folded
 from pwim_keras.data.records import BETWEEN_FIELDS, record_of_cells
 from pwim_keras.data.values import day_lead, moment, says_none
 from pwim_keras.fields.kinds import kind_of, shared_by_strangers
+from pwim_keras.fields.respellings import IP_ADDRESS
 
 _SAMPLE = 5000
 _NUMBER = re.compile(r"-?(\d{1,3}(,\d{3})+(?=\.)|\d+)(\.\d+)?")
-_IP_ADDRESS = re.compile(r"([12]?\d?\d\.){3}[12]?\d?\d")
 # What people type into a field that insists on a number or an address.
 _MADE_UP = re.compile(r"(.)\1{7,}|0?1234567890?|(no-?e?mail|no-?reply|none|unknown|n/?a)@.*")
 # A country's code, and the number that is written without it at home.
@@ -56,7 +56,7 @@ def _plain(cell: str) -> str:
 
 
 def _spelt(value: str, kind: str, lead: int) -> str:
-    if _IP_ADDRESS.fullmatch(value):
+    if re.fullmatch(IP_ADDRESS, value):
         return value
     if kind == "date":
         with suppress(ValueError, OverflowError):

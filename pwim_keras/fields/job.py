@@ -1,5 +1,6 @@
 """Everything that fitting the model of fields is given. This module needs no TensorFlow."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from pwim_keras.config import Config
 from pwim_keras.data.fingerprints import of_pairs, of_texts
 from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.records import Field
-from pwim_keras.data.sheets import Tables
+from pwim_keras.data.tables import Tables
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.metrics import OBJECTIVES
 from pwim_keras.runs.claims import Options
@@ -22,6 +23,7 @@ class Rows:
 
     Attributes:
         is_mined: Only the matches among `labels` were given. The others are their look-alikes.
+        label_places: For messages, where each label stands.
     """
 
     fields: tuple[Field, ...]
@@ -30,6 +32,7 @@ class Rows:
     labels: Pairs | None = None
     is_mined: bool = False
     test: Pairs | None = None
+    label_places: Sequence[str] = ()
 
     @classmethod
     def of(cls, tables: Tables) -> "Rows":

@@ -6,24 +6,30 @@ Both are judged from the values alone. A column's name has no say.
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import get_args
+
+import regex
 
 from pwim_keras.data.pairs import folded
 from pwim_keras.data.values import SAYS_NONE, day_lead
+from pwim_keras.fields.respellings import IP_ADDRESS, MONTHS, bare, of_days
 from pwim_keras.runs.columns import Column, Kind
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 _MONTH = rf"({'|'.join(MONTHS)})[a-z]*\.?"
 _DATE = re.compile(
     rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{{4}})"
     rf"|(1[5-9]|20)\d\d(0[1-9]|1[0-2])[0-3]\d|\d\d?(st|nd|rd|th)?[-/ .]*{_MONTH}[-/ ,]*\d{{2,4}}"
-    rf"|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})(,?[ t]\d\d?:\d\d.*)?"
+    rf"|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})(,?[ t]\d\d?(:\d\d.*| ?[ap]m))?"
 )
 _PHONE = re.compile(r"\+?\(?(\d[-./() ]{0,2}){6,14}\d( ?(x|ext\.?) ?\d+)?")
-_AMOUNT = re.compile(r"(\w{3} |[^\w\s] ?){0,2}\d[\d,.' ]*( ?[^\w\s]| \w{3})?")
-_DECIMAL = re.compile(r"[-+]?\d+[.,]\d+")
+# An ISBN, and an IP address.
+_NO_PHONE = re.compile(rf"97[89]([- ]?\d){{10}}|\d-\d+-\d+-\d|{IP_ADDRESS}")
+_AMOUNT = re.compile(r"(\w{3} |[^\w\s] ?){0,2}\d[\d,.' ]*( ?[^\w\s]| \w{3}|[km])?")
+_DECIMAL = re.compile(r"[-+]?\d+[.,]\d+( ?°? ?[nsew])?")
+_LATIN, _NOT_LATIN = regex.compile(r"\p{Latin}"), regex.compile(r"[^\PL\p{Latin}]")
 _LEAST_REPEATS, _TRIED_PIECES = 3, 20
 
 
@@ -44,14 +50,16 @@ def kind_of(values: list[str]) -> Kind:
     distinct = list(dict.fromkeys(values))
 
     def share(test: Callable[[str], object]) -> float:
-        return sum(bool(test(value)) for value in distinct[:1000]) / max(len(distinct[:1000]), 1)
+        return sum(bool(test(value)) for value in distinct[:400]) / max(len(distinct[:400]), 1)
 
-    if share(_DATE.fullmatch) > 0.6:
+    if share(_is_date) > 0.6:
         return "date"
     if share(lambda value: "@" in value[1:] and " " not in value) > 0.6:
         return "e-mail"
     if share(_DECIMAL.fullmatch) > 0.5 and share(re.compile(r"[-+]?1?\d?\d[.,]\d{3,}").match) > 0.4:
         return "coordinate"
+    if share(_NO_PHONE.fullmatch) > 0.5:
+        return "code"
     is_dialled = share(re.compile(r"\+|.*\d[-/) ]+\d").match) > 0.05
     is_dialled |= share(re.compile(r"0|.*\d\.\d+\.\d").match) > 0.5
     if share(_PHONE.fullmatch) > 0.7 and is_dialled:
@@ -67,6 +75,28 @@ def kind_of(values: list[str]) -> Kind:
     if len(distinct) <= min(50, len(values) / 10):
         return "category"
     return "name" if share(lambda value: len(value) < 45) > 0.7 else "free text"
+
+
+def mixes_scripts(values: Sequence[str]) -> bool:
+    """Whether many of these are written in Latin letters alone, and many with none."""
+    kinds = Counter(
+        (bool(_LATIN.search(value)), bool(_NOT_LATIN.search(value))) for value in values if value
+    )
+    return min(kinds[True, False], kinds[False, True]) > 0.05 * kinds.total()
+
+
+def _is_date(value: str) -> bool:
+    if len(value) > 40 or not re.search(r"\d.*\d\d", value):
+        return False
+    value = bare(value)
+    for pattern, replacement in _of_days() if re.search(r"[^\W\d]", value) else ():
+        value = pattern.sub(replacement, value)
+    return bool(_DATE.fullmatch(value))
+
+
+@cache
+def _of_days() -> list[tuple[regex.Pattern, str]]:
+    return [(regex.compile(pattern), replacement) for pattern, replacement in of_days()]
 
 
 def _in_several_fields(cells: list[list[str]]) -> set[str]:

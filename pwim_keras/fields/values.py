@@ -14,6 +14,8 @@ from pwim_keras.data.records import BETWEEN_FIELDS
 from pwim_keras.fields.canonical import canonical
 from pwim_keras.fields.facts import Facts
 from pwim_keras.fields.kinds import KINDS
+from pwim_keras.fields.respellings import FILLERS
+from pwim_keras.tables.composites import SECOND_VALUE
 
 Tensors = dict[str, tf.Tensor]
 
@@ -23,7 +25,7 @@ MOST_BYTES, _MOST_WORDS = 4096, 32
 KNOWN_CHARACTERS, WORD_CHARACTERS = 0x530, 20
 _HASHES, FIELDS, SORTS = 2**44, 2**12, 3
 # A value that two rows share is counted twice, so no value is rarer than that.
-_LEAST_COUNT = 2.0
+LEAST_COUNT = 2.0
 _WORDS_AT_ONCE = 2048
 
 
@@ -76,7 +78,7 @@ class Values(NamedTuple):
     gram_weight: tf.Tensor  # (grams, 2): the square of its rarity; and again, if it has a digit
     gram_total: tf.Tensor  # (values, 2)
     words: tf.Tensor  # of each record: rows of the next two
-    word_facts: tf.Tensor  # rarity, log frequency, has a digit, comes first
+    word_facts: tf.Tensor  # rarity, log frequency, has a digit, comes first, is a filler, length
     word_ids: tf.Tensor  # spelling, field, first letter, is an initial
     word_starts: tf.Tensor
     vectors: tf.Tensor  # of the spellings
@@ -89,8 +91,8 @@ def parsed(texts: tf.Tensor, facts: Facts) -> Parsed:
     distinct, of_record = tf.unique(tf.reshape(_term(whole, tf.range(count), Sort.VALUE), [-1]))
     first = tf.math.unsorted_segment_min(tf.range(tf.size(cells)), of_record, tf.size(distinct))
     raw, field = tf.gather(tf.reshape(cells, [-1]), first), first % count
-    kinds, day_first = tf.gather(facts.kinds, field), tf.gather(facts.day_first, field)
-    text, numbers = canonical(tf.strings.substr(raw, 0, MOST_BYTES), kinds, day_first)
+    kinds = tf.gather(facts.kinds, field)
+    text, numbers = canonical(tf.strings.substr(raw, 0, MOST_BYTES), field, facts)
     text = tf.where(tf.gather(facts.used, field) > 0, text, "")
     squeezed = tf.strings.regex_replace(text, " ", "")
     cut = (tf.strings.length(raw) > MOST_BYTES) & (text != "")
@@ -146,10 +148,10 @@ def parsed(texts: tf.Tensor, facts: Facts) -> Parsed:
 
 def counted(values: Parsed, facts: Facts, encoder: Callable[[tf.Tensor], tf.Tensor]) -> Values:
     field, size = values.field, tf.size(values.field)
-    filled = tf.math.log(tf.gather(facts.filled, field) + _LEAST_COUNT + 1)
+    filled = tf.math.log(tf.gather(facts.filled, field) + LEAST_COUNT + 1)
     present = values.present
     log_count, gram_count, word_count = (
-        tf.math.log(tf.maximum(_frequency(terms, facts), _LEAST_COUNT))
+        tf.math.log(tf.maximum(_frequency(terms, facts), LEAST_COUNT))
         for terms in (values.term, values.gram_term, values.word_term)
     )
     gram_owner = values.gram_owner
@@ -167,11 +169,14 @@ def counted(values: Parsed, facts: Facts, encoder: Callable[[tf.Tensor], tf.Tens
     spelling = tf.gather(values.word, kept)
     letters = _letters(values.spellings)
     has_digit = tf.strings.regex_full_match(values.spellings, r".*\p{N}.*")
+    is_filler = tf.strings.regex_full_match(values.spellings, FILLERS)
     word_facts = [
         tf.gather(filled, owner) - word_count,
         word_count,
         tf.cast(tf.gather(has_digit, spelling), tf.float32),
         tf.cast(tf.gather(values.word_leads, kept), tf.float32),
+        tf.cast(tf.gather(is_filler, spelling), tf.float32),
+        tf.gather(tf.reduce_sum(tf.cast(letters > 0, tf.float32), axis=1), spelling),
     ]
     is_initial = (letters[:, 1] == 0) & (letters[:, 0] < KNOWN_CHARACTERS) & ~has_digit
     word_ids = [
@@ -203,7 +208,7 @@ def typed_words(texts: tf.Tensor, facts: Facts, encoder: Callable, width: int) -
     nested = tf.strings.split(cells)  # (texts, fields, words)
     words, field = nested.flat_values, tf.cast(nested.values.value_rowids(), tf.int32)
     field %= tf.size(facts.kinds)
-    text, _ = canonical(words, tf.gather(facts.kinds, field), tf.gather(facts.day_first, field))
+    text, _ = canonical(words, field, facts)
     text = tf.strings.regex_replace(text, " ", "")
     places = nested.with_flat_values(tf.range(tf.size(words)) + 1).merge_dims(1, 2)
     places = places.to_tensor(shape=[None, width])
@@ -227,6 +232,8 @@ def listed(starts: tf.Tensor, owners: tf.Tensor, most: int | None = None) -> lis
 
 
 def _cells(texts: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """Of a cell with two values, the first."""
+    texts = tf.strings.regex_replace(texts, f"{SECOND_VALUE}[^{BETWEEN_FIELDS}]*", "")
     texts = tf.where(count > 1, texts, tf.strings.regex_replace(texts, BETWEEN_FIELDS, " "))
     return tf.strings.split(texts, BETWEEN_FIELDS).to_tensor(shape=tf.stack([-1, count]))
 

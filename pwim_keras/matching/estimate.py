@@ -12,14 +12,17 @@ import numpy as np
 from scipy import special
 
 from pwim_keras.blocking.nearest import ranks
-from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.matching.grouping import clusters
-from pwim_keras.matching.linking import links_of
+from pwim_keras.evaluation.answers import Belief, balanced, likelihood, tallied, worth
+from pwim_keras.matching.deciding import Deciding
+from pwim_keras.matching.grouping import Clusters
+from pwim_keras.matching.linking import Links
 from pwim_keras.matching.pair_scores import Scoring
+from pwim_keras.runs import Record
 
-_LEAST_LABELS, _DRAWS, _LEAST_ODDS = 20, 4000, -8
-_USUAL_SHIFTS = (1, 0, -2)
+_LEAST_LABELS, _DRAWS, _LEAST_ODDS = 10, 4000, -6
+# A label against log odds this far from the level was more likely a slip than not.
+_SURPRISING = 6.0
 # A curve is `expit(shift + slope * log odds)`. Before any label, it is near the run's own.
 _SHIFTS, _SLOPES = np.meshgrid(np.linspace(-6, 6, 61), np.geomspace(0.15, 2.5, 25))
 _PRIOR = -((_SHIFTS / 1.5) ** 2 + (np.log(_SLOPES / 0.8) / 0.5) ** 2).ravel() / 2
@@ -31,20 +34,37 @@ class Labelled(NamedTuple):
     pairs: np.ndarray
     labels: np.ndarray
     odds: np.ndarray
+    weights: np.ndarray
+    numbers: np.ndarray  # among all the labels
 
     @classmethod
-    def of(cls, left: Pool, right: Pool, labels: Pairs, odds: np.ndarray) -> "Labelled":
+    def of(cls, deciding: Deciding, labels: Pairs, odds: np.ndarray) -> "Labelled":
+        left, right = deciding.scoring.left, deciding.scoring.right
         pairs = np.stack([left.places(labels.text_a), right.places(labels.text_b)])
-        known = pairs.min(axis=0) >= 0
-        return cls(pairs[:, known], labels.labels[known], odds[known])
+        known = (pairs.min(axis=0) >= 0) & (deciding.is_link | (pairs[0] != pairs[1]))
+        pairs, odds = pairs[:, known], odds[known]
+        # Among its rivals, a pair stands at its score. What its own label added is taken off after.
+        seen = deciding.scoring.setup.scorer.record.task.log_odds(deciding.scores(pairs))
+        odds = deciding.odds(pairs, seen) + odds.clip(-16, 16) - seen
+        return cls(pairs, labels.labels[known], odds, worth(labels)[known], np.flatnonzero(known))
 
-    def estimate(self, scoring: Scoring) -> dict[str, tuple[float, ...]]:
-        """Of `dedupe` or `link` with no flags: each figure, and the ends of its 95% interval."""
-        return _estimate(scoring, self) if len(self.labels) >= _LEAST_LABELS else {}
+    def teach(self, record: Record) -> None:
+        record.answers = [*tallied(self.odds, self.labels, self.weights)]
+        record.level = Belief(record.answers).level
+
+    def surprising(self, level: float) -> list[int]:
+        against = (self.odds - level) * (1 - 2 * self.labels)
+        return self.numbers[np.argsort(-against)[: np.sum(against > _SURPRISING)]].tolist()
+
+    def estimate(self, result: Clusters | Links) -> dict[str, tuple[float, ...]]:
+        """Each figure, and the ends of its 95% interval. Labels of one kind give none."""
+        weights = np.add(*balanced(*self.weights * [self.labels, 1 - self.labels]))
+        is_enough = len(self.labels) >= _LEAST_LABELS and weights.any()
+        return _estimate(result, self._replace(weights=weights)) if is_enough else {}
 
 
 class _Job(NamedTuple):
-    """Of some pairs. `stratum` is 0 if the job put them together, 2 if a link shuts them out, or 1.
+    """Of some pairs. `stratum` is 0 if the job put them together, or 1.
 
     Each stands for `weights` pairs of rows, of which `bound` are right or wrong together.
     """
@@ -54,18 +74,19 @@ class _Job(NamedTuple):
     bound: np.ndarray
 
 
-def _estimate(scoring: Scoring, labelled: Labelled) -> dict[str, tuple[float, ...]]:
-    job = _grouped(scoring) if scoring.left is scoring.right else _linked(scoring)
-    (pairs, scores), random = scoring.scored(), np.random.default_rng(0)
-    odds, found = scoring.setup.scorer.record.task.log_odds(scores), job(pairs)
+def _estimate(result: Clusters | Links, labelled: Labelled) -> dict[str, tuple[float, ...]]:
+    deciding, random = result._deciding, np.random.default_rng(0)
+    assert deciding is not None
+    scoring, (pairs, chances) = deciding.scoring, deciding.known()
+    job = _grouped(scoring, result) if isinstance(result, Clusters) else _linked(scoring, result)
+    record, found = scoring.setup.scorer.record, job(pairs)
+    odds = record.task.log_odds(chances) - record.level * (not deciding.weighs)
     # No label says anything about the thousands of pairs that are far less likely than any.
     counts = (odds > _LEAST_ODDS) | (ranks(pairs[0], odds) == 0) | (found.stratum == 0)
-    if scoring.setup.scorer.record.best_only:  # a row's candidates shut each other out
-        counts &= (ranks(pairs[0], odds) < 2) | (found.stratum == 0)
-    seen, matches = job(labelled.pairs).stratum, []
-    for stratum, shift in enumerate(_USUAL_SHIFTS):
-        own, known = counts & (found.stratum == stratum), seen == stratum
-        curves = _curves(labelled.odds[known], labelled.labels[known], shift, random)
+    matches, labelled = [], labelled._replace(odds=labelled.odds - record.level)
+    curves = _curves(labelled, random)
+    for stratum in (0, 1):
+        own = counts & (found.stratum == stratum)
         levels, level = np.unique((odds[own] * 2).round() / 2, return_inverse=True)
         chances = special.expit(curves[:, :1] + curves[:, 1:] * levels)
         total, bound = (
@@ -84,9 +105,9 @@ def _estimate(scoring: Scoring, labelled: Labelled) -> dict[str, tuple[float, ..
     }
 
 
-def _grouped(scoring: Scoring) -> Callable[[np.ndarray], _Job]:
+def _grouped(scoring: Scoring, result: Clusters) -> Callable[[np.ndarray], _Job]:
     """The scored pairs of two clusters, or of one, stand for all their pairs of rows."""
-    cluster = clusters(scoring).cluster
+    cluster = result.cluster
     sizes, of_place = np.bincount(cluster), cluster[scoring.left.first_rows]
 
     def job(pairs: np.ndarray) -> _Job:
@@ -98,23 +119,21 @@ def _grouped(scoring: Scoring) -> Callable[[np.ndarray], _Job]:
     return job
 
 
-def _linked(scoring: Scoring) -> Callable[[np.ndarray], _Job]:
-    left, right, links = scoring.left, scoring.right, links_of(scoring)
+def _linked(scoring: Scoring, links: Links) -> Callable[[np.ndarray], _Job]:
+    left, right = scoring.left, scoring.right
     made = np.stack([left.of_row[links.left], right.of_row[links.right]])
 
     def job(pairs: np.ndarray) -> _Job:
-        has_link = np.isin(pairs[0], made[0]) & scoring.setup.scorer.record.best_only
-        stratum = np.where(np.isin(scoring.keys(pairs), scoring.keys(made)), 0, 1 + has_link)
+        stratum = np.isin(scoring.keys(pairs), scoring.keys(made), invert=True) * 1
         rows = left.copies[pairs[0]] * right.copies[pairs[1]]
         return _Job(stratum, rows, rows)
 
     return job
 
 
-def _curves(
-    odds: np.ndarray, labels: np.ndarray, usual: float, random: np.random.Generator
-) -> np.ndarray:
-    """Draws of a shift and a slope, by how well they explain these labels: `(draws, 2)`."""
-    curves = np.c_[_SHIFTS.ravel() + usual, _SLOPES.ravel()]
-    fits = special.log_expit((curves[:, :1] + curves[:, 1:] * odds) * (2 * labels - 1)).sum(axis=1)
+def _curves(labelled: Labelled, random: np.random.Generator) -> np.ndarray:
+    """Draws of a shift and a slope, by how well they explain the labels: `(draws, 2)`."""
+    curves = np.c_[_SHIFTS.ravel(), _SLOPES.ravel()]
+    odds = curves[:, :1] + curves[:, 1:] * labelled.odds
+    fits = np.log(likelihood(odds, labelled.labels)) @ labelled.weights
     return random.choice(curves, _DRAWS, p=special.softmax(_PRIOR + fits))

@@ -4,20 +4,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pwim_keras.blocking.nearest import Candidates
 from pwim_keras.blocking.pool import Pool
-from pwim_keras.matching.candidates import around, within
-from pwim_keras.matching.cascade import Cascade
+from pwim_keras.matching.deciding import DOUBTFUL, Deciding
 from pwim_keras.matching.linkage import Edges, merged
-from pwim_keras.matching.pair_scores import Scoring, Setup, require_counts
+from pwim_keras.matching.pair_scores import Scoring, Setup
 from pwim_keras.matching.rules import Rules
 from pwim_keras.matching.units import Units
 
-# From this many candidates, the cascade also proposes the merges, and fewer pairs check each.
-_PAIRS_TO_GUESS = 2_000_000
 # If more rows than this hold all that a short row does, it may be any of them.
-_FEW_HOLDERS = 3
-DOUBTFUL = 0.2
+_FEW_HOLDERS, _SURE = 3, 0.8
+# Most pairs of a large entity are far apart in spelling, so their mean understates it.
+_LENIENCE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +27,7 @@ class Clusters:
         representative: The position of the text that stands for the cluster.
         score: Its score with that text. The representative and its copies get the highest score.
         doubt: From 0 to 1: how poorly it matches its own cluster, or how well another.
+        about: The position of the text that this doubt is most about, or -1.
     """
 
     cluster: np.ndarray
@@ -37,13 +35,19 @@ class Clusters:
     representative: np.ndarray
     score: np.ndarray
     doubt: np.ndarray
-    _found: Candidates | None = field(default=None, repr=False)
+    about: np.ndarray
+    _deciding: Deciding | None = field(default=None, repr=False)
+
+    @property
+    def doubtful(self) -> np.ndarray:
+        """Whether its cluster may well have a row too many or too few."""
+        return np.bincount(self.cluster, self.doubt)[self.cluster] >= DOUBTFUL
 
 
 def dedupe(setup: Setup, pool: Pool, threshold: float | None, shortlist: int | None) -> Clusters:
     setup.progress.note(f"{len(pool.rows):,} rows, {len(pool):,} of them distinct.")
     with setup.scoring(pool, pool) as scoring:
-        return clusters(scoring, threshold, shortlist)
+        return replace(clusters(scoring, threshold, shortlist), _deciding=None)
 
 
 def clusters(
@@ -54,24 +58,17 @@ def clusters(
     before: np.ndarray | None = None,
 ) -> Clusters:
     """`before` has each row's earlier cluster, or -1. Only rows with none can lead to a merge."""
-    require_counts(shortlist=shortlist)
     setup, pool, rules = scoring.setup, scoring.left, rules or Rules()
-    least = setup.threshold(threshold, within=True)
-    shortlist = shortlist or setup.scorer.shortlist
-    thin = _thin(scoring, sure := max(least, 1 - DOUBTFUL))
+    thin = _thin(scoring, sure := max(setup.threshold(threshold, within=True), _SURE))
     units = Units(pool, rules, thin, before)
-    if before is None:
-        found = scoring.candidates(
-            f"dedupe {shortlist}", lambda: within(pool, shortlist, setup.progress, scoring.workers)
-        )
-    else:
-        found = around(pool, units.new_places, shortlist)
+    deciding = Deciding(scoring, threshold, shortlist, None if before is None else units.new_places)
+    least, found, cascade = deciding.least, deciding.found, deciding.cascade
 
     # A "no" comes last, so that one stray row cannot keep two large groups from merging.
     lenient = replace(rules, never=rules.never[:, :0])
 
     def score(pairs: np.ndarray) -> np.ndarray:
-        return scoring.mutual(units.place[pairs])
+        return deciding.chances(units.place[pairs])
 
     def merge(
         cluster: np.ndarray,
@@ -86,26 +83,25 @@ def clusters(
         kept = means >= np.where(thin[pairs].any(axis=0), np.float32(sure), np.float32(least))
         ends, means = units.edges(pairs[:, kept], means[kept], high)
         edges = Edges(ends, means, np.full(len(means), float(known)))
-        return merged(cluster, edges, score, least, forbid if rules else None, is_large)
+        how = forbid if rules else None, deciding.is_large, _LENIENCE * deciding.weighs
+        return merged(cluster, edges, score, least, *how)
 
-    cascade, cluster = Cascade(scoring, found, scoring.mutual), units.cluster
-    high = setup.scorer.record.task.high
-    is_large = cascade.is_on and len(found.shared) >= _PAIRS_TO_GUESS
-    if is_large:
+    cluster, high = units.cluster, setup.scorer.record.task.high
+    if deciding.is_large:
         # A group of n texts then costs a few times n pairs, and not n².
         guesses = least + (high - least) * (2 * cascade.chances(least) - 1)
         cluster = merge(cluster, found.pairs, guesses, 0)
         is_centre = _centres(cluster[: len(pool)], found.pairs, guesses >= least, pool.copies)
         between = (is_centre == np.arange(len(pool)))[found.pairs].all(axis=0)
         pairs = found.pairs[:, between & cascade.worth_scoring_among(least, between)]
+        cluster = merge(cluster, pairs, deciding.chances(pairs), 1)
     else:
-        pairs = found.pairs[:, cascade.worth_scoring(least)]
-    cluster = merge(cluster, pairs, scoring.mutual(pairs), 1)
+        cluster = merge(cluster, deciding.pairs, deciding.chances_of_pairs, 1)
     if (broken := units.of_row[rules.broken(cluster[units.of_row])]).size:
         cluster = units.evicted(cluster, broken)
-        cluster = merge(cluster, *scoring.scored(), 1, rules)
+        cluster = merge(cluster, *deciding.known(), 1, rules)
     cascade.report(scoring.count)
-    return _described(scoring, units, cluster, found)
+    return _described(deciding, units, cluster, rules)
 
 
 def _thin(scoring: Scoring, sure: float) -> np.ndarray:
@@ -132,19 +128,30 @@ def _centres(
     return order[np.searchsorted(cluster[order], cluster)]
 
 
-def _described(scoring: Scoring, units: Units, cluster: np.ndarray, found: Candidates) -> Clusters:
-    task, (pairs, scores) = scoring.setup.scorer.record.task, scoring.scored()
-    shares = (scores - task.low) / (task.high - task.low)
-    pairs, shares = pairs[:, pairs[0] != pairs[1]], shares[pairs[0] != pairs[1]]
+def _described(deciding: Deciding, units: Units, cluster: np.ndarray, rules: Rules) -> Clusters:
+    scoring, (pairs, chances) = deciding.scoring, deciding.known()
+    task, count = scoring.setup.scorer.record.task, len(cluster)
+    shares, inside = (chances - task.low) / (task.high - task.low), np.equal(*cluster[pairs])
     centre = _centres(cluster, pairs, shares, np.bincount(units.of_row))
-    inside, count = np.equal(*cluster[pairs]), len(cluster)
-    lacking = np.bincount(pairs[:, inside].ravel(), np.tile(1 - shares[inside], 2), count)
+    against = np.where(inside, 1 - shares, shares)
+    if rules:  # what the user has settled is no longer in doubt
+        is_tied = np.isin(pairs[0], units.of_row[rules.together])
+        against[np.equal(*units.cluster[pairs]) & is_tied] = 0
+        some = np.flatnonzero(~inside & (against > 1e-3))
+        against[some[rules.forbid(cluster[units.of_row], cluster[pairs[:, some]])]] = 0
+    lacking = np.bincount(pairs[:, inside].ravel(), np.tile(against[inside], 2), count)
     doubt = lacking / np.maximum(np.bincount(pairs[:, inside].ravel(), minlength=count), 1)
-    np.maximum.at(doubt, pairs[:, ~inside].ravel(), np.tile(shares[~inside], 2))
+    np.maximum.at(doubt, pairs[:, ~inside].ravel(), np.tile(against[~inside], 2))
+    about, order = np.full(count, -1), np.flatnonzero(against > 1e-3)
+    ends = pairs[:, order[np.argsort(against[order], kind="stable")]].T
+    about[ends.ravel()] = ends[:, ::-1].ravel()  # the last one assigned stays
     with_centre = scoring.mutual(units.place[np.stack([np.arange(count), centre])])
 
-    representative = np.unique(units.of_row, return_index=True)[1][centre[units.of_row]]
+    row_of = np.r_[np.unique(units.of_row, return_index=True)[1], -1]
+    representative, about = (row_of[own[units.of_row]] for own in (centre, about))
     _, first, members, sizes = np.unique(representative, True, True, True)
     numbers = np.argsort(np.argsort(first)) + 1
     score, unsure = (each[units.of_row].astype(np.float32) for each in (with_centre, doubt))
-    return Clusters(numbers[members], sizes[members], representative, score, unsure, found)
+    return Clusters(
+        numbers[members], sizes[members], representative, score, unsure, about, deciding
+    )

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,9 @@ from pwim_keras.wording import counted, listed, quoted
 
 # The entity with the highest number may leave, and its number must not be given out again.
 HIGHEST = "highest_cluster"
+ADDED = ("cluster", "cluster_size", "representative", "score")
+ADDED_LATER = ("previous_cluster", HIGHEST)
+_Key = tuple[str | None, str]  # a row's id and its values
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,40 +68,72 @@ class Previous:
 
 
 def read_previous(source: Any, sheet: Sheet) -> Previous:
-    """Rows are known again by their ids, or where a table has none, by their values."""
+    """Rows are known again by their ids; or by their values, where ids are lacking or new."""
     names, own_id = sheet.column_names, sheet.id_column
     has_ids = own_id is not None and names[own_id] != sheet.index_name
     earlier = Sheet(
         source,
         ReadOptions(offered=(), header=True),
-        names[own_id] if own_id is not None and has_ids else None,
+        names[own_id] if own_id is not None and has_ids and not sheet.origin else None,
         [names[at] for at in sheet.read],
     )
-    _, numbers = cluster_column(earlier)
-    read = [earlier.chooser.find(names[at], None) for at in sheet.read]
-    then = list(map(plain, earlier.records(read) if len(read) > 1 else earlier.column(read[0])))
-    now = list(map(plain, sheet.texts))
-    if has_ids:
-        keys = [[key.removeprefix("'") for key in each.row_of] for each in (earlier, sheet)]
+    numbers = cluster_column(earlier)
+    if sheet.origin and not earlier.origin:
+        raise InputError(f"{earlier.table.name} has no source and source_id. Give another result.")
+    if sheet.fields:
+        earlier.read_by(sheet.fields)
     else:
-        keys = [then, now]
-    rows_of = defaultdict(list)
-    for row in reversed(range(len(earlier))):
-        rows_of[keys[0][row]].append(row)
-    rows = [rows_of[key].pop() if rows_of.get(key) else -1 for key in keys[1]]
+        read = [earlier.chooser.find(names[at], None) for at in sheet.read]
+        earlier.texts = earlier.records(read) if len(read) > 1 else earlier.column(read[0])
+    rows, is_same = np.full(len(sheet), -1), np.zeros(len(sheet), bool)
+    ids = [[key.replace("'", "") for key in s.row_of] if has_ids else [] for s in (earlier, sheet)]
+    for name, now in sheet.sources.items():
+        then = earlier.sources.get(name, ()) if sheet.origin else range(len(earlier))
+        sides = [
+            {row: (keys[row] if keys else None, plain(own.texts[row])) for row in places}
+            for own, keys, places in zip((earlier, sheet), ids, (then, now), strict=True)
+        ]
+        for row, before, has_its_values in _known_again(*sides):
+            rows[row], is_same[row] = before, has_its_values
     cluster = np.r_[numbers, -1][rows]
-    is_same = [row >= 0 and then[row] == text for row, text in zip(rows, now, strict=True)]
     highest = [_numbers(earlier, at).max(initial=0) for at in _named(earlier, HIGHEST)]
     return Previous(
         cluster, np.where(is_same, cluster, -1), max([numbers.max(initial=0), *highest])
     )
 
 
-def cluster_column(sheet: Sheet) -> tuple[int, np.ndarray]:
-    """Where a result of `dedupe` has its numbers, and those."""
+def _known_again(then: dict[int, _Key], now: dict[int, _Key]) -> list[tuple[int, int, bool]]:
+    """Today's row, the earlier one, and whether its values are the same. It empties both."""
+
+    def paired(part: slice) -> list[tuple[int, int]]:
+        rows_of, found = defaultdict(list), []
+        for row, key in reversed(then.items()):
+            rows_of[key[part]].append(row)
+        for row, key in [*now.items()]:
+            if rows_of.get(key[part]):
+                found.append((row, before := rows_of[key[part]].pop()))
+                del now[row], then[before]
+        return found
+
+    whole, by_values = paired(slice(2)), paired(slice(1, 2))
+    has_ids = len(whole) >= len(by_values) and all(key is not None for key, _ in now.values())
+    changed = paired(slice(1)) if has_ids else []
+    return [(*own, True) for own in whole + by_values] + [(*own, False) for own in changed]
+
+
+def cluster_column(sheet: Sheet) -> np.ndarray:
+    """The numbers in a result of `dedupe`."""
     if not (named := _named(sheet, "cluster")):
         raise InputError(f"{sheet.table.name} has no column 'cluster'. Give a result of dedupe.")
-    return named[-1], _numbers(sheet, named[-1])
+    return _numbers(sheet, named[-1])
+
+
+def added_by_dedupe(sheet: Sheet) -> range:
+    """The columns from `cluster` on that have the names, in order, which `dedupe` gives its own."""
+    cluster = _named(sheet, "cluster")[-1]
+    names = (re.sub("^(pwim_)*", "", own.strip().lower()) for own in sheet.table.columns[cluster:])
+    later = iter([*ADDED, *ADDED_LATER, "doubtful"])
+    return range(cluster, cluster + len(list(takewhile(lambda name: name in later, names))))
 
 
 def _named(sheet: Sheet, name: str) -> list[int]:

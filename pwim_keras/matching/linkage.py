@@ -37,6 +37,7 @@ def merged(
     threshold: float,
     forbid: Forbid | None = None,
     is_thrifty: bool = False,
+    lenience: float = 0.0,
 ) -> np.ndarray:
     """`cluster` with every merge made that `edges` lead to. Each is named by its first member.
 
@@ -46,6 +47,7 @@ def merged(
         score: Of `(2, any)` items, the lower first.
         forbid: Given each item's cluster, which of `(2, any)` clusters may not merge.
         is_thrifty: Score as few pairs as will do.
+        lenience: The share by which a mean is raised, for each tenfold of the smaller cluster.
     """
     least, count = np.float32(threshold), len(cluster)
     probes = _THRIFTY_PROBES if is_thrifty else _PROBES
@@ -60,7 +62,10 @@ def merged(
         wanted = first & second if is_thrifty else first | second
         unchecked = np.flatnonzero(wanted & (edges.known < whole))
         if len(unchecked):
-            edges.mean[unchecked] = _means(cluster, sizes, edges.ends[:, unchecked], score, probes)
+            ends = edges.ends[:, unchecked]
+            raised = 1 + lenience * np.log10(sizes[ends].min(axis=0))
+            means = _means(cluster, sizes, ends, score, probes)
+            edges.mean[unchecked] = np.minimum(means * raised, np.maximum(means, 1))
             edges.known[unchecked] = whole[unchecked]
             kept = edges.mean >= least
             edges, whole = edges.take(kept), whole[kept]

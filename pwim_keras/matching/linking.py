@@ -1,41 +1,59 @@
 """Which rows of one table are the same thing as which rows of another."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse, special
 from scipy.sparse import csgraph
 
-from pwim_keras.blocking.nearest import TO_LINK, Candidates, ranks
+from pwim_keras.blocking.nearest import ranks
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.task import Task
 from pwim_keras.data.text_graph import components, linked
-from pwim_keras.matching.candidates import across
-from pwim_keras.matching.cascade import Cascade
+from pwim_keras.matching.deciding import DOUBTFUL, Deciding
 from pwim_keras.matching.linkage import Edges, merged
 from pwim_keras.matching.pair_scores import Scoring, Setup, require_counts
 from pwim_keras.matching.rules import Rules
 from pwim_keras.wording import option
 
 _LOWERINGS, _LINKS_AT_ONCE = 4, 2000
-_ARRAYS = ("left", "right", "score")
 
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """Arrays with one entry a pair: positions in the `left` and `right` table, and a `score`."""
+    """Arrays with one entry a pair: positions in the `left` and `right` table, and a `score`.
+
+    `doubt` is from 0 to 1: how likely the link is to be wrong.
+    """
 
     left: np.ndarray
     right: np.ndarray
     score: np.ndarray
-    _found: Candidates | None = field(default=None, repr=False)
+    doubt: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    _deciding: Deciding | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.score)
 
+    @property
+    def doubtful(self) -> np.ndarray:
+        return self.doubt >= DOUBTFUL
+
     def take(self, which: np.ndarray) -> "Links":
-        return Links(self.left[which], self.right[which], self.score[which], self._found)
+        doubt = self.doubt[which] if len(self.doubt) else self.doubt
+        return Links(self.left[which], self.right[which], self.score[which], doubt, self._deciding)
+
+    def near_misses(self) -> "Links":
+        """The best candidates of rows that got no link, where they may well be one."""
+        assert self._deciding is not None
+        scoring, (pairs, chances) = self._deciding.scoring, self._deciding.known()
+        shares = special.expit(scoring.setup.scorer.record.task.log_odds(chances))
+        near = shares >= DOUBTFUL
+        found = _of_rows(scoring.left, scoring.right, pairs[:, near], shares[near])
+        sides = ((found.left, self.left), (found.right, self.right))
+        is_best = [~np.isin(own, taken) & (ranks(own, found.score) == 0) for own, taken in sides]
+        return replace(found, doubt=found.score).take(is_best[0] | is_best[1])
 
 
 def link(
@@ -48,7 +66,7 @@ def link(
     shortlist: int,
 ) -> Links:
     with setup.scoring(left, right) as scoring:
-        return links_of(scoring, threshold, one_to_one, k, shortlist)
+        return replace(links_of(scoring, threshold, one_to_one, k, shortlist), _deciding=None)
 
 
 def links_of(
@@ -56,20 +74,17 @@ def links_of(
     threshold: float | None = None,
     one_to_one: bool = False,
     k: int | None = None,
-    shortlist: int = TO_LINK,
+    shortlist: int | None = None,
     rules: Rules | None = None,
 ) -> Links:
     """In the order of the left rows, and for each its best link first."""
-    require_counts(k=k, shortlist=shortlist)
+    require_counts(k=k)
     setup, left, right, rules = scoring.setup, scoring.left, scoring.right, rules or Rules()
-    least, progress = setup.threshold(threshold), setup.progress
-    found = scoring.candidates(
-        f"link {shortlist}", lambda: across(left, right, shortlist, progress, scoring.workers)
-    )
-    cascade = Cascade(scoring, found)
-    pairs = found.pairs[:, cascade.worth_scoring(least)]
-    cascade.report(pairs.shape[1])
-    scores, decided = scoring.scores(pairs), _decided(scoring, rules)
+    # Whoever allows a row several links does not want its best to crowd out the others.
+    deciding = Deciding(scoring, threshold, shortlist, weighs=k in (None, 1))
+    least, pairs, task = deciding.least, deciding.pairs, setup.scorer.record.task
+    deciding.cascade.report(pairs.shape[1])
+    decided = _decided(scoring, rules)
     is_best_only = k is None and setup.scorer.record.best_only and not one_to_one
 
     def allowed(pairs: np.ndarray, scores: np.ndarray, least: float) -> Links:
@@ -85,13 +100,13 @@ def links_of(
             is_open &= ~np.isin(links.left, decided.left)
         return links.take(is_open & ~(one_to_one & np.isin(links.right, decided.right)))
 
-    links = allowed(pairs, scores, least)
+    links = allowed(pairs, deciding.chances_of_pairs, least)
     if one_to_one:
-        links = _assigned(links, least, setup.scorer.record.task)
+        links = _assigned(links, least, task)
         if threshold is None:
-            links = _with_leftovers(scoring, found, links, least, allowed, decided)
+            links = _with_leftovers(deciding, links, allowed, decided)
     elif is_best_only:
-        progress.note(
+        setup.progress.note(
             f"A left row seldom has two matches, so each keeps its best. {option('k')} allows more."
         )
         best = np.zeros(len(left.rows), np.int64)
@@ -103,21 +118,20 @@ def links_of(
         links = links.take(ranks(links.left, links.score) + taken < k)
     if rules:
         links = _without_detours(links, rules, len(left.rows), len(right.rows))
-    a, b, scores = (np.r_[getattr(decided, name), getattr(links, name)] for name in _ARRAYS)
-    order = np.lexsort((b, -scores, a))
-    return Links(a[order], b[order], scores[order], found)
+    doubt = np.r_[0 * decided.score, special.expit(-task.log_odds(links.score))]
+    scores = scoring.scores(np.stack([left.of_row[links.left], right.of_row[links.right]]))
+    a, b = np.r_[decided.left, links.left], np.r_[decided.right, links.right]
+    found = Links(a, b, np.r_[decided.score, scores], doubt, deciding)
+    return found.take(np.lexsort((b, -found.score, a)))
 
 
 def _decided(scoring: Scoring, rules: Rules) -> Links:
-    """Every left row with every right row that the rules put with it."""
+    """Every left row with every right row that the rules put with it, at the highest score."""
     count = len(scoring.left.rows)
     family = rules.families(count + len(scoring.right.rows))
     member = sparse.csr_array((np.ones(len(family)), (np.arange(len(family)), family)))
     a, b = (member[:count] @ member[count:].T).tocoo().coords
-    places = np.stack([scoring.left.of_row[a], scoring.right.of_row[b]])
-    scores = np.full(len(a), scoring.setup.scorer.record.task.low, np.float32)
-    scores[places.min(axis=0) >= 0] = scoring.scores(places[:, places.min(axis=0) >= 0])
-    return Links(a, b, scores)
+    return Links(a, b, np.full(len(a), scoring.setup.scorer.record.task.high, np.float32))
 
 
 def _without_detours(links: Links, rules: Rules, lefts: int, rights: int) -> Links:
@@ -167,10 +181,8 @@ def _numbered(rows: np.ndarray) -> np.ndarray:
 
 
 def _with_leftovers(
-    scoring: Scoring,
-    found: Candidates,
+    deciding: Deciding,
     links: Links,
-    threshold: float,
     allowed: Callable[[np.ndarray, np.ndarray, float], Links],
     decided: Links,
 ) -> Links:
@@ -179,6 +191,7 @@ def _with_leftovers(
     If a hundredth of each table is free, then a free row has a hundredth as many rivals for its
     partner as when the threshold was chosen. If most rows are free, the threshold hardly moves.
     """
+    scoring, threshold, found = deciding.scoring, deciding.least, deciding.found
     pools, task, first = (scoring.left, scoring.right), scoring.setup.scorer.record.task, len(links)
     for _ in range(_LOWERINGS):
         free = [pool.of_row >= 0 for pool in pools]
@@ -195,10 +208,11 @@ def _with_leftovers(
             for side, pool, each in zip(found.pairs, pools, free, strict=True)
         ]
         scoring.scores(found.pairs[:, is_open[0] & is_open[1]], "Scoring the free rows")
-        links = _assigned(allowed(found.pairs, scoring.known(found.pairs), least), least, task)
+        pairs = found.pairs[:, ~np.isnan(scoring.known(found.pairs))]
+        links = _assigned(allowed(pairs, deciding.chances(pairs), least), least, task)
     if len(links) > first:
         scoring.setup.progress.note(
-            f"Few rows were left without a link, so {len(links) - first:,} more were made, down to "
-            f"a score of {links.score.min():.3f}. A threshold of your own prevents that."
+            f"Few rows were left without a link, so {len(links) - first:,} more were made. A "
+            "threshold of your own prevents that."
         )
     return links

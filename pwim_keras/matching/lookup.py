@@ -1,32 +1,20 @@
 """The rows of a saved index that are nearest to one text, while other processes change it."""
 
 import io
-import json
-import re
 import sqlite3
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pwim_keras.blocking.index import Index
+from pwim_keras.data.records import Field
+from pwim_keras.matching.members import Known, known, master_row
 from pwim_keras.matching.saved_index import connect, stored_grams
 from pwim_keras.runs import Arrays
 from pwim_keras.runs.scorer import Grams
-
-# An index holds numbers as they came, and an answer has to be JSON.
-_NOT_JSON = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
-
-
-class Known(NamedTuple):
-    """A row of an index. It has a `cluster` if the index was made from a result of `dedupe`."""
-
-    id: str
-    cluster: Any
-    score: float
-    row: dict[str, Any]
 
 
 class Lookup:
@@ -53,14 +41,12 @@ class Lookup:
             (_, found), _ = self._index.nearest(own, k + self._gone)
             query = "SELECT id, text, cells FROM rows WHERE number = ?"
             rows = [self._db.execute(query, (n,)).fetchone() for n in self._numbers[found].tolist()]
-        rows, columns = [row for row in rows if row][:k], self.about["columns"]
-        named = [name for name in columns if re.fullmatch("(pwim_)*cluster", name)]
-        stored = (json.loads(row[2], parse_constant=_NOT_JSON.get) for row in rows)
-        cells = [dict(zip(columns, own, strict=True)) for own in stored]
-        return [row[1] for row in rows], [
-            Known(row[0], _whole(own[named[-1]]) if named else None, 0.0, own)
-            for row, own in zip(rows, cells, strict=True)
-        ]
+        rows = [row for row in rows if row][:k]
+        return [row[1] for row in rows], [known(self.about, key, own) for key, _, own in rows]
+
+    def with_master(self, found: Known, fields: tuple[Field, ...]) -> Known:
+        with self._lock:
+            return found._replace(master=master_row(self._db, self.about, fields, found.cluster))
 
     def _rebuild(self) -> None:
         self._numbers, found = self._after(0)
@@ -85,7 +71,3 @@ class Lookup:
         rows: list[sqlite3.Row] = self._db.execute(query, (number,)).fetchall()
         numbers, columns, weights = list(zip(*rows, strict=True)) or [()] * 3
         return np.array(numbers, np.int64), stored_grams(columns, weights)
-
-
-def _whole(cell: Any) -> Any:
-    return int(cell) if isinstance(cell, str) and re.fullmatch("[0-9]{1,15}", cell) else cell

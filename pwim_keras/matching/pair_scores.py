@@ -105,6 +105,12 @@ class Scoring:
             if parts:
                 setup.progress.note(f"{setup.store} has {self.count:,} scores already.")
 
+    def go_on_from(self, other: "Scoring") -> None:
+        """Of the same pools and candidates. Its scores serve too, if its model is the same."""
+        self.found, own, its = other.found, self.setup.scorer.run, other.setup.scorer.run
+        if all(np.array_equal(each, its.weights[name]) for name, each in own.weights.items()):
+            self._keys, self._scores = other._keys, other._scores
+
     def candidates(self, request: str, find: Callable[[], Candidates]) -> Candidates:
         """`request` has to name everything besides the texts that `find` depends on."""
         if request not in self.found:

@@ -21,10 +21,17 @@ from scipy import sparse
 
 from pwim_keras.atomic import PARTIAL_SUFFIX, remove_stale
 from pwim_keras.blocking.grams import COLUMNS
+from pwim_keras.blocking.nearest import TO_LINK
 from pwim_keras.blocking.pool import Pool
+from pwim_keras.data.given import as_texts
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import Listing, Sheet, read_sheets
+from pwim_keras.data.sheets import Listing, Sheet
+from pwim_keras.data.tables import read_sheets
 from pwim_keras.errors import InputError, PwimError
+from pwim_keras.matching import members
+from pwim_keras.matching.members import Known
+from pwim_keras.matching.pair_scores import Setup
+from pwim_keras.matching.ranking import BEST, rank
 from pwim_keras.progress import Progress
 from pwim_keras.runs.scorer import Scorer
 from pwim_keras.tables.spelling import plain
@@ -97,11 +104,12 @@ class SavedIndex(ExitStack):
         about |= {"columns": columns, "id": None if id_column is None else columns[id_column]}
         about |= {"read": [columns[at] if at < len(columns) else None for at in sheet.read]}
         about |= {"fields": len(scorer.fields), "by_fields": bool(facts)}
+        about |= {"has_members": any(name.endswith("cluster_size") for name in columns)}
         staging = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
         try:
             staging.mkdir(parents=True)
             db = sqlite3.connect(staging / FILE, isolation_level=None)
-            db.executescript(_SCHEMA)
+            db.executescript(_SCHEMA + members.SCHEMA)
             db.execute("INSERT INTO about VALUES (?)", (json.dumps(about),))
             if facts:  # a server has no run, and has to read a query alike
                 np.savez(stored := io.BytesIO(), **facts)
@@ -138,6 +146,9 @@ class SavedIndex(ExitStack):
                     self._delete(row[0])
                     added = self._db.execute("INSERT INTO rows VALUES (NULL, ?, ?, ?, ?, ?)", row)
                     self._db.execute("INSERT INTO states VALUES (?, ?)", (added.lastrowid, states))
+                    if self._about.get("has_members"):
+                        own = added.lastrowid, members.known(self._about, "", row[2]).cluster
+                        self._db.execute("INSERT INTO members VALUES (?, ?)", own)
                 self._db.execute("UPDATE rows SET id = CAST(number AS TEXT) WHERE id IS NULL")
 
     def _encoded(self, sheet: Sheet) -> Iterator[tuple[Any, ...]]:
@@ -215,10 +226,33 @@ class SavedIndex(ExitStack):
             column is None
             and not options.fields
             and len(sheet.table.columns) > 1
+            and names
             and None not in names
         ):
             options = replace(options, fields=tuple(names), trained=None)
         return read_sheets(sheet, None, options, column).left
+
+    def lookup(self, row: Any, k: int = BEST, threshold: float | None = None) -> list[Known]:
+        """The rows that match a text or a dict, best first, as `Client.lookup` gives them."""
+        given = row.to_dict() if hasattr(row, "to_dict") else row
+        asked = Pool(as_texts([given], "row", self._scorer.fields))
+        least = self._scorer.decision.threshold if threshold is None else threshold
+        with self._lock:
+            (found,), _ = rank(Setup(self._scorer), asked, self.pool(), k, TO_LINK, least)
+            return [self.known(each.position)._replace(score=each.score) for each in found]
+
+    def known(self, position: int) -> Known:
+        """A row of the last `pool`."""
+        query = "SELECT cells FROM rows WHERE number = ?"
+        (cells,) = self._fetch(query, [self._numbers[position]])
+        found = members.known(self._about, self._ids[position], cells)
+        with self._transaction():
+            master = members.master_row(self._db, self._about, self._scorer.fields, found.cluster)
+        return found._replace(master=master)
+
+    @property
+    def has_masters(self) -> bool:
+        return bool(self._about.get("has_members"))
 
     def pool_for(self, scorer: Scorer) -> Pool:
         if scorer is not self._scorer or scorer.is_lent:
@@ -278,6 +312,9 @@ class SavedIndex(ExitStack):
         self._db.execute(
             "DELETE FROM states WHERE number = (SELECT number FROM rows WHERE id = ?)", (key,)
         )
+        if self._about.get("has_members"):
+            query = "DELETE FROM members WHERE number = (SELECT number FROM rows WHERE id = ?)"
+            self._db.execute(query, (key,))
         return self._db.execute("DELETE FROM rows WHERE id = ?", (key,)).rowcount > 0
 
     @contextmanager

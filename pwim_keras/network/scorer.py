@@ -48,7 +48,7 @@ class NetworkScorer(Scorer):
             return self._run
         from pwim_keras.network.weights import get_arrays
 
-        return replace(self._run, weights=get_arrays(self.graph.model))
+        return replace(self._run, weights=self._run.weights | get_arrays(self.graph.model))
 
     def grams(self, texts: Sequence[str]) -> sparse.csr_matrix:
         return all_grams(texts)
@@ -74,7 +74,7 @@ class NetworkScorer(Scorer):
             "it scores a text that has one as if that word were new."
         )
         reads_words = config.lexical or config.common_words or config.encoder == "word"
-        shared = NetworkScorer(replace(run, vocabulary=vocabulary, weights=weights))
+        shared = type(self)(replace(run, vocabulary=vocabulary, weights=weights))
         return shared, note if left_out and reads_words else None
 
     def outcome(self) -> tuple[dict[str, Any], list[str], str]:

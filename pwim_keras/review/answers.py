@@ -3,8 +3,10 @@
 import json
 import re
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +14,15 @@ import numpy as np
 from filelock import FileLock
 from python_calamine import CalamineWorkbook
 
+from pwim_keras.api.journal import place
 from pwim_keras.atomic import replacing
+from pwim_keras.data.fingerprints import digest
 from pwim_keras.data.id_pairs import IdPairs
 from pwim_keras.data.labels import UNSURE
 from pwim_keras.data.matches import Listed, label_column
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import Tables
 from pwim_keras.data.sources import open_source
+from pwim_keras.data.tables import Tables
 from pwim_keras.data.vocabulary import as_yes_no
 from pwim_keras.errors import InputError
 from pwim_keras.tables.database import is_database
@@ -29,68 +33,80 @@ from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import quoted
 
 Pair = tuple[int, int]
+_Line = tuple[Pair, str | None, int, list[Any]]
 LABELS = ("yes", "no", UNSURE)
 _EMPTY = re.compile(rb"(\xef\xbb\xbf)?\s*(\[\s*\]\s*)?")
 
 
-class Answers:
-    """Pairs of rows, each with one of `LABELS`. The file's other rows and columns are kept."""
+@dataclass(frozen=True, eq=False)
+class State:
+    """All that the user has decided."""
 
-    _lines: list[tuple[Pair, str | None, int, list[Any]]]
+    given: dict[Pair, str]
+    listed: Listed
+    threshold: float | None
+
+    @cached_property
+    def version(self) -> str:
+        return digest(b"", [repr((sorted(self.given.items()), self.threshold))])[:16]
+
+    def decides_as(self, other: "State") -> bool:
+        mine, its = ({p: own for p, own in s.given.items() if own != UNSURE} for s in (self, other))
+        return (mine, self.threshold) == (its, other.threshold)
+
+
+class Answers:
+    """Pairs of rows, each with one of `LABELS`. The file's other rows and columns are kept.
+
+    `read` it under its `lock` before each `write`.
+    """
+
+    _lines: list[_Line]
 
     def __init__(self, path: str | Path, tables: Tables) -> None:
         if is_database(path) or str(path) == "-":
             raise InputError("the page keeps its labels in a file. Give one, such as labels.csv.")
-        self._path, self._tables = Path(path), tables
-        self._lock = FileLock(self._path.with_name(f".{self._path.name}.lock"))
-        if not self._path.parent.is_dir():
+        self.path, self.tables = Path(path), tables
+        self.lock = FileLock(self.path.with_name(f".{self.path.name}.lock"))
+        if not self.path.parent.is_dir():
             raise InputError(f"cannot write {path}: there is no such folder. Check the path.")
-        self._ids = tables.left.ids, tables.right.ids
-        self._read()
 
-    @property
-    def given(self) -> dict[Pair, str]:
-        return {pair: label for pair, label, _, _ in self._lines if label}
+    def key(self, pair: Sequence[int]) -> Pair:
+        return (min(pair), max(pair)) if self.tables.is_single else (pair[0], pair[1])
 
-    def listed(self) -> Listed:
-        own = [line for line in self._lines if line[1] in LABELS[:2]]
+    def stamp(self) -> object:
+        """It changes when the file does, or the journal beside it."""
+        files = (own.stat() for own in (self.path, place(self.path)) if own.exists())
+        return [(own.st_ino, own.st_mtime_ns, own.st_size) for own in files]
+
+    def state(self, labels: Mapping[Pair, str | None], threshold: float | None) -> State:
+        """If these were written. None takes a label back."""
+        every = self._with(labels)
+        own = [line for line in every if line[1] in LABELS[:2]]
         pairs = np.array([line[0] for line in own], int).reshape(-1, 2).T
         is_match = np.array([line[1] == "yes" for line in own], bool)
         lines = np.array([line[2] for line in own], int)
-        return Listed(pairs, is_match, pairs[:, :0], lines, self._path.name, self._table.unit, [])
+        listed = Listed(pairs, is_match, pairs[:, :0], lines, self.path.name, self._table.unit, [])
+        return State({pair: label for pair, label, _, _ in every if label}, listed, threshold)
 
-    def key(self, pair: Pair) -> Pair:
-        return (min(pair), max(pair)) if self._tables.is_single else pair
+    def write(self, labels: Mapping[Pair, str | None]) -> None:
+        if labels or not self.path.exists():
+            self._write(self.path, [line[3] for line in self._with(labels)])
 
-    def change(
-        self, labels: Mapping[Pair, str | None], check: Callable[[Listed], object]
-    ) -> dict[Pair, str | None]:
-        """None takes a label back. Returns the changes that undo this. `check` may refuse it."""
-        with self._lock:
-            self._read()
-            labels = {self.key(pair): own for pair, own in labels.items()}
-            given, before = self.given, self._lines
-            lines = [(p, labels.get(p, own), n, [*row]) for p, own, n, row in before]
-            last, known = max([1, *(line[2] for line in before)]), {line[0] for line in before}
-            for number, pair in enumerate((p for p in labels if p not in known), last + 1):
-                row: list[Any] = [None] * len(self._table.columns)
-                for at, ids, own in zip(self._id_columns, self._ids, pair, strict=True):
-                    row[at] = ids[own]
-                lines.append((pair, labels[pair], number, row))
-            for pair, label, _, row in lines:
-                row[self._label] = label if pair in labels else row[self._label]
-            # A row that holds nothing of the user's goes with its label.
-            is_bare = len(self._table.columns) == 3
-            self._lines = [
-                line for line in lines if line[1] or line[0] not in labels or not is_bare
-            ]
-            try:
-                check(self.listed())
-                self._write(self._path, [line[3] for line in self._lines])
-            except BaseException:
-                self._lines = before
-                raise
-        return {pair: given.get(pair) for pair in labels}
+    def _with(self, labels: Mapping[Pair, str | None]) -> list[_Line]:
+        lines = [(p, labels.get(p, own), n, [*row]) for p, own, n, row in self._lines]
+        last, known = max([1, *(line[2] for line in lines)]), {line[0] for line in lines}
+        for number, pair in enumerate((p for p in labels if p not in known), last + 1):
+            row: list[Any] = [None] * len(self._table.columns)
+            keys = self.tables.left.keys[pair[0]] + self.tables.right.keys[pair[1]]
+            for at, key in zip(self._key_columns, keys, strict=True):
+                row[at] = key
+            lines.append((pair, labels[pair], number, row))
+        for pair, label, _, row in lines:
+            row[self._label] = label if pair in labels else row[self._label]
+        # A row that holds nothing of the user's goes with its label.
+        is_bare = len(self._table.columns) == len(self._key_columns) + 1
+        return [line for line in lines if line[1] or line[0] not in labels or not is_bare]
 
     def _write(self, path: Path, rows: Sequence[Row]) -> None:
         # Under its own name a file gets the format of its extension, and not the one that it has.
@@ -101,15 +117,17 @@ class Answers:
         ):
             writer.write(rows)
 
-    def _read(self) -> None:
-        path, options = self._path, ReadOptions(offered=())
+    def read(self) -> None:
+        path, options = self.path, ReadOptions(offered=())
         if not path.exists() or _EMPTY.fullmatch(_content(path)):
-            self._table = Table("", "delimited", ["left_id", "right_id", "label"], iter(()))
-            self._id_columns, self._label, self._lines = (0, 1), 2, []
+            own = ("source", "id") if self.tables.left.origin else ("id",)
+            keys = [f"{side}_{name}" for side in ("left", "right") for name in own]
+            self._table = Table("", "delimited", [*keys, "label"], iter(()))
+            self._key_columns, self._label, self._lines = [*range(len(keys))], len(keys), []
             return
         with open_source(path, options) as table:
-            rows, lines = list(table.rows), list[tuple[Pair, str | None, int, list[Any]]]()
-        ids = IdPairs(table, [row for _, row in rows[:1000]], options, self._tables)
+            rows, lines = list(table.rows), list[_Line]()
+        ids = IdPairs(table, [row for _, row in rows[:1000]], options, self.tables)
         if (label := label_column(table)) is None:
             raise InputError(f"{path} has no column 'label'. Add one, or give a new file.")
         for line, row in rows:
@@ -125,13 +143,17 @@ class Answers:
                 )
             lines.append((self.key((a, b)), word, line, list(row)))
         table.paths, table.schema = (), table.schema if rows else None
-        self._table, self._id_columns, self._label, self._lines = table, ids.columns, label, lines
+        if self.tables.left.origin and not ids.source_columns:
+            raise InputError(f"{path} needs the columns left_source and right_source. Add them.")
+        sides = zip(ids.source_columns or ids.columns, ids.columns, strict=True)
+        self._key_columns = [at for own in sides for at in dict.fromkeys(own)]
+        self._table, self._label, self._lines = table, label, lines
         self._rehearse()
 
     def _rehearse(self) -> None:
         """Reading passes over what is not a row, so see whether a copy holds all of the file."""
-        path, table = self._path, self._table
-        own = [table.schema.types[at] for at in (*self._id_columns, self._label) if table.schema]
+        path, table = self.path, self._table
+        own = [table.schema.types[at] for at in (*self._key_columns, self._label) if table.schema]
         if not all("string" in str(kind) for kind in own):
             raise InputError(f"{path} has ids or labels that are not text. Save it as CSV.")
         with tempfile.TemporaryDirectory() as folder:

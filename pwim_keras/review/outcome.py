@@ -1,85 +1,69 @@
-"""What one model makes of the tables, under the user's decisions and one threshold."""
+"""What the tables come to, under some labels and a threshold."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from pwim_keras.api.fitting import Fitted
 from pwim_keras.evaluation.known import families_of_matches
-from pwim_keras.matching.grouping import Clusters, clusters
-from pwim_keras.matching.linking import Links, links_of
-from pwim_keras.matching.pair_scores import Scoring
-from pwim_keras.matching.rules import Rules
+from pwim_keras.matching.grouping import Clusters
+from pwim_keras.matching.linking import Links
+from pwim_keras.matching.suggesting import Questions
+from pwim_keras.review.answers import Pair, State
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """Of two tables, the right one's rows are numbered on, and links make the clusters."""
 
-    scoring: Scoring
+    state: State
+    fitted: Fitted
     result: Clusters | Links
-    threshold: float | None
-
-    @classmethod
-    def of(
-        cls,
-        scoring: Scoring,
-        rules: Rules,
-        threshold: float | None,
-        before: np.ndarray | None = None,
-    ) -> "Outcome":
-        """With the clusters from `before`, only those that break a rule are made again."""
-        if scoring.left is scoring.right:
-            return cls(scoring, clusters(scoring, threshold, None, rules, before), threshold)
-        return cls(scoring, links_of(scoring, threshold, rules=rules), threshold)
+    questions: Questions
+    surprising: list[Pair]
 
     @property
     def offset(self) -> int:
-        return 0 if isinstance(self.result, Clusters) else len(self.scoring.left.rows)
+        return 0 if isinstance(self.result, Clusters) else len(self.fitted.scoring.left.rows)
 
     @cached_property
     def cluster(self) -> np.ndarray:
         if isinstance(found := self.result, Clusters):
             return found.cluster
-        ends = np.stack([found.left, found.right])
-        return np.concatenate(families_of_matches(ends, self.offset, len(self.scoring.right.rows)))
+        ends, rights = np.stack([found.left, found.right]), len(self.fitted.scoring.right.rows)
+        return np.concatenate(families_of_matches(ends, self.offset, rights))
 
     @cached_property
-    def rivals(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each row, its best match in another cluster, or -1; and their score."""
-        pairs, scores = self.scoring.scored()
-        pairs, scores = pairs[:, scores > 0.02], scores[scores > 0.02]
-        a = self.scoring.left.first_rows[pairs[0]]
-        b = self.scoring.right.first_rows[pairs[1]] + self.offset
-        order = np.flatnonzero(self.cluster[a] != self.cluster[b])
-        order = order[np.argsort(scores[order], kind="stable")]  # the last one assigned stays
-        rival, score = np.full(len(self.cluster), -1), np.zeros(len(self.cluster))
-        rows = np.c_[a[order], b[order]].ravel()
-        rival[rows], score[rows] = np.c_[b[order], a[order]].ravel(), np.repeat(scores[order], 2)
-        return rival, score
-
-    @cached_property
-    def doubt(self) -> np.ndarray:
+    def doubts(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's doubt, and the row that it is about, or -1."""
         if isinstance(found := self.result, Clusters):
-            return found.doubt
-        doubt = self.rivals[1].copy()
-        for rows in (found.left, found.right + self.offset):
-            np.maximum.at(doubt, rows, 1 - found.score)
-        return doubt
+            return found.doubt, found.about
+        near = found.near_misses()
+        ends = np.stack(
+            [np.r_[found.left, near.left], np.r_[found.right, near.right] + self.offset]
+        )
+        order = np.argsort(doubts := np.r_[found.doubt, near.doubt], kind="stable")
+        doubt, about = np.zeros(len(self.cluster)), np.full(len(self.cluster), -1)
+        rows = ends.T[order]  # the last one assigned stays
+        doubt[rows.ravel()], about[rows.ravel()] = (
+            np.repeat(doubts[order], 2),
+            rows[:, ::-1].ravel(),
+        )
+        return doubt, about
 
-    def members(self, row: int) -> np.ndarray:
-        """Of this row's cluster, the most doubtful first."""
-        rows = np.flatnonzero(self.cluster == self.cluster[row])
-        return rows[np.argsort(-self.doubt[rows], kind="stable")]
-
-    def partner(self, row: int) -> int:
-        """The row that this one's place in its cluster rests on, or -1."""
+    @cached_property
+    def cluster_doubt(self) -> np.ndarray:
+        """For each row."""
         if isinstance(self.result, Clusters):
-            others = [own for own in self.members(row)[::-1][:2].tolist() if own != row]
-            centre = int(self.result.representative[row])
-            return centre if centre != row else next(iter(others), -1)
-        ends = np.stack([self.result.left, self.result.right + self.offset])
-        return next(iter(ends[::-1][ends == row].tolist()), -1)
+            return np.bincount(self.cluster, self.doubts[0])[self.cluster]
+        np.maximum.at(highest := np.zeros(len(self.cluster) + 1), self.cluster, self.doubts[0])
+        return highest[self.cluster]
+
+    def members(self, row: int) -> list[int]:
+        """Of this row's cluster, the surest first."""
+        rows = np.flatnonzero(self.cluster == self.cluster[row])
+        return rows[np.argsort(self.doubts[0][rows], kind="stable")].tolist()
 
     def changed(self, other: "Outcome") -> np.ndarray:
         """For each row, whether its cluster has other rows there."""

@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,11 +11,15 @@ from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 from werkzeug.exceptions import Forbidden
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
-from pwim_keras.api import grouped
+from pwim_keras.api import results
+from pwim_keras.api.doubts import write_doubts
+from pwim_keras.api.journal import Key
 from pwim_keras.api.side_by_side import SideBySide
 from pwim_keras.errors import InputError, PwimError
 from pwim_keras.matching.grouping import Clusters
+from pwim_keras.matching.master import Master
 from pwim_keras.review.answers import Pair
+from pwim_keras.review.corrections import merging, splitting
 from pwim_keras.review.session import Session
 from pwim_keras.review.views import Json, Views
 from pwim_keras.tables.writer import open_writer
@@ -29,42 +34,51 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-# A row that is taken out is labelled against this many of the rows that it leaves.
-_AGAINST = 12
 
 
-class _Labels(BaseModel):
-    labels: list[tuple[NonNegativeInt, NonNegativeInt, Literal["yes", "no", "unsure"] | None]]
+class _Pair(BaseModel):
+    rows: tuple[Key, Key]
 
 
-class _Rows(BaseModel):
-    a: NonNegativeInt
-    b: NonNegativeInt = 0
+class _Answer(_Pair):
+    label: Literal["yes", "no", "unsure"] | None
+    version: str
+    showing: tuple[Key, Key] | None = None
 
 
-class _Threshold(BaseModel):
-    threshold: float = Field(gt=0, lt=1)
+class _Correction(BaseModel):
+    """`version` is that of the state in which the user saw the rows."""
+
+    action: Literal["merge", "split", "threshold"]
+    rows: list[Key] = []
+    threshold: float | None = Field(None, gt=0, lt=1)
+    version: str
+
+
+class _Undo(BaseModel):
+    entry: NonNegativeInt
 
 
 def page(session: Session, token: str) -> DispatcherMiddleware:
     """The token starts every path. A cookie would also go to other users' ports on this host."""
     app, views, request = flask.Flask(__name__), Views(session), flask.request
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=2**20)
-    offset = session.latest.offset
+    history = session.history
 
-    def known_rows(given: Any) -> _Rows:
-        rows = _Rows.model_validate(given)
-        return rows if max(rows.a, rows.b) < len(views.texts) else flask.abort(404)
+    def pair_of(keys: tuple[Key, Key]) -> Pair:
+        return history.pair(*map(history.row, keys))
 
-    def as_pair(a: int, b: int) -> Pair:
-        a, b = sorted((a, b))
-        if a == b or b >= len(views.texts) or (offset and not a < offset <= b):
-            raise InputError("a label needs two rows; of two tables, one from each.")
-        return a, b - offset
-
-    def changed(labels: dict[Pair, str | None]) -> Json:
-        undo = [[a, b + offset, label] for (a, b), label in session.answer(labels).items()]
-        return {"undo": undo, **question()}
+    def labels_of(asked: _Correction) -> dict[Pair, str]:
+        session.look()
+        history.require(asked.version)
+        rows, outcome = [*map(history.row, dict.fromkeys(asked.rows))], session.settled()
+        if asked.action == "threshold":
+            return {}
+        if not rows or (asked.action == "merge" and len(rows) != 2):
+            raise InputError("choose the rows first.")
+        if asked.action == "merge":
+            return merging(history, outcome, *rows)
+        return splitting(history, outcome, rows)
 
     @app.before_request
     def refuse_other_origins() -> None:
@@ -90,57 +104,61 @@ def page(session: Session, token: str) -> DispatcherMiddleware:
 
     @app.get("/api/status")
     def status() -> Json:
-        return views.status()
+        return {"status": views.status()}
 
     @app.get("/api/question")
     def question() -> Json:
-        pair = session.question()
-        return {"pair": pair and views.pair(pair[0], pair[1] + offset), "status": views.status()}
+        return {**status(), "question": views.question(session.question({}))}
 
-    @app.get("/api/pair")
+    @app.post("/api/answer")
+    def answer() -> Json:
+        given = _Answer.model_validate(request.get_json())
+        what = (given.label or "Label removed").capitalize()
+        entry = history.label(what, {pair_of(given.rows): given.label}, given.version, True)
+        pair = pair_of(given.showing) if given.showing else session.question({})
+        return {**status(), "entry": entry, "question": views.question(pair)}
+
+    @app.post("/api/pair")
     def pair() -> Json:
-        rows = known_rows(request.args.to_dict())
-        return views.pair(rows.a, rows.b, "why" in request.args)
+        own = pair_of(_Pair.model_validate(request.get_json()).rows)
+        return {"pair": views.pair(own, True) if "why" in request.args else views.question(own)}
 
-    @app.post("/api/labels")
-    def labels() -> Json:
-        given = _Labels.model_validate(request.get_json()).labels
-        return changed({as_pair(a, b): label for a, b, label in given})
-
-    @app.post("/api/take-out")
-    def take_out() -> Json:
-        row = known_rows(request.get_json()).a
-        others = [own for own in session.outcome.members(row)[::-1].tolist() if own != row]
-        pairs = [
-            as_pair(row, own) for own in others if not offset or (own < offset) != (row < offset)
-        ]
-        given = session.answers.given
-        return changed(dict.fromkeys(pairs[:_AGAINST] + [p for p in pairs if p in given], "no"))
-
-    @app.post("/api/merge")
-    def merge() -> Json:
-        rows = known_rows(request.get_json())
-        # One yes would let the two rows leave together, so each is tied to its own cluster too.
-        groups = [[row, *session.outcome.members(row)[::-1].tolist()] for row in (rows.a, rows.b)]
-        one, other = (list(dict.fromkeys(own))[:_AGAINST] for own in groups)
-        pairs = [(own, rows.b) for own in one] + [(rows.a, own) for own in other]
-        pairs += [(a, b) for a in one for b in other] if offset else []
-        pairs = [(a, b) for a, b in pairs if not offset or (a < offset) != (b < offset)] or pairs
-        return changed({as_pair(a, b): "yes" for a, b in pairs})
+    @app.post("/api/meant")
+    def meant() -> Json:
+        history.confirm(pair_of(_Pair.model_validate(request.get_json()).rows))
+        return status()
 
     @app.get("/api/clusters")
     def clusters() -> Json:
         number = max(request.args.get("page", 0, int), 0)
-        return views.clusters(request.args.get("search", ""), number) | {"status": views.status()}
+        session.look()
+        return views.clusters(request.args.get("search", ""), number) | status()
 
-    @app.get("/api/threshold")
+    @app.post("/api/preview")
     def preview() -> Json:
-        return views.preview(_Threshold.model_validate(request.args.to_dict()).threshold)
+        state = history.supposing(
+            labels_of(asked := _Correction.model_validate(request.get_json()))
+        )
+        state = replace(state, threshold=asked.threshold) if asked.action == "threshold" else state
+        return views.preview(session.outcome_of(state), [*map(history.row, asked.rows)])
 
-    @app.post("/api/threshold")
-    def set_threshold() -> Json:
-        session.threshold = _Threshold.model_validate(request.get_json()).threshold
-        return views.status()
+    @app.post("/api/correct")
+    def correct() -> Json:
+        labels = labels_of(asked := _Correction.model_validate(request.get_json()))
+        if asked.action == "threshold":
+            return {"entry": history.set_threshold(asked.threshold, asked.version), **status()}
+        what = "Merge" if asked.action == "merge" else "Split" if asked.rows[1:] else "Take out"
+        return {"entry": history.label(what, labels, asked.version, False), **status()}
+
+    @app.get("/api/history")
+    def entries() -> Json:
+        return {**status(), "entries": views.history()}
+
+    @app.post("/api/undo")
+    def undo() -> Json:
+        history.undo(number := _Undo.model_validate(request.get_json()).entry)
+        steps = history.journal.entries[number].labels
+        return {**status(), "rows": steps[0][:2] if len(steps) == 1 else None}
 
     @app.get("/download/<any(result, merged):what>.<any(csv, xlsx):suffix>")
     def download(what: str, suffix: str) -> Any:
@@ -153,18 +171,17 @@ def page(session: Session, token: str) -> DispatcherMiddleware:
 
 
 def _write(session: Session, what: str, path: Path) -> None:
-    tables, found = session.case.tables, session.outcome.result
+    session.history.refresh()
+    tables, found = session.case.tables, session.settled().result
     if not isinstance(found, Clusters):
         sheet = SideBySide(tables.left.listing(), tables.right.listing())
         with sheet.writing(path) as writer:
-            sheet.write(
-                writer, zip(found.left.tolist(), found.right.tolist(), found.score, strict=True)
-            )
+            results.write_links(writer, sheet, found)
+            write_doubts(writer, tables, found)
     elif what == "merged":
-        with grouped.merged_writer(path, tables.left) as writer:
-            grouped.write_merged(writer, tables.left, found.cluster, None)
+        with results.merged_writer(path, tables, master := Master(tables.left)) as writer:
+            results.write_merged(writer, tables, master, found, found.cluster)
     else:
-        with open_writer(path, tables.left.table, grouped.ADDED) as writer:
-            grouped.write_grouped(
-                writer, tables.left, grouped.added_columns(found, tables.left.texts)
-            )
+        with open_writer(path, tables.left.table, results.added_names()) as writer:
+            added = results.added_columns(found, tables.left.texts)
+            results.write_grouped(writer, tables, found, added)

@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,8 @@ from typing import Any
 from pwim_keras.api.case import Case
 from pwim_keras.api.decisions import Decisions
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import Tables, read_sheets
+from pwim_keras.data.several import is_source, read_several
+from pwim_keras.data.tables import Tables, read_sheets
 from pwim_keras.errors import InputError
 from pwim_keras.progress import Progress
 from pwim_keras.review.session import Session
@@ -22,7 +23,7 @@ _HOST = "127.0.0.1"
 
 
 class Review(ExitStack):
-    """The page of `pwim review`, for one table or two: files or data frames.
+    """The page of `pwim review`, for files or data frames: one, two to link, or several by name.
 
     Every answer is in the file at once. `close` waits for a refit that is under way.
 
@@ -72,11 +73,13 @@ class Review(ExitStack):
 
         decisions = Decisions(labels=labels, same=same, apart=apart, unique_in=unique_in)
         options = ReadOptions(fields=fields, id=id, offered=("fields", "id"))
+        if isinstance(left, Mapping) and right is None and all(map(is_source, left.values())):
+            left = read_several(left, options, decisions.unique_in)
         if not isinstance(tables := left, Tables):
             tables = read_sheets(left, right, options, unread=decisions.unique_in)
         progress = _progress or Progress()
         case = Case.of(tables, replace(decisions, labels=None), options, progress)
-        session = Session(case, decisions, run, progress)
+        session = Session(case, labels, run, progress)
         with ExitStack() as started:
             try:
                 socket = started.enter_context(create_server((_HOST, port)))

@@ -2,52 +2,43 @@
 
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from pwim_keras.api.case import Case
-from pwim_keras.api.decisions import Decisions
 from pwim_keras.api.fitting import Fitting, write_run
-from pwim_keras.errors import PwimError
-from pwim_keras.matching.grouping import Clusters
-from pwim_keras.matching.suggesting import questions
+from pwim_keras.errors import InputError, PwimError
+from pwim_keras.matching.suggesting import Questions
 from pwim_keras.progress import Progress, Quiet
-from pwim_keras.review.answers import Answers, Pair
+from pwim_keras.review.answers import Answers, Pair, State
+from pwim_keras.review.history import History
 from pwim_keras.review.outcome import Outcome
 from pwim_keras.runs import claims
 
-_QUESTIONS = 300
-
 
 class Session:
-    """`lock` guards the outcome, whose scoring remembers what it has scored.
+    """An outcome is always that of the whole job, as the command would do it with these files.
 
     Attributes:
-        learned: The labels that the outcome's model was fitted to.
-        failure: Why the last refit failed, if it did.
+        latest: The outcome of the last refit.
+        failure: Why the labels could not be read or learned, if so.
     """
 
-    _outcome: Outcome
-    _applied: Case
-    _applied_labels: dict[Pair, str]
-    _family: np.ndarray
+    latest: Outcome
 
     def __init__(
-        self, case: Case, decisions: Decisions, keep: str | Path | None, progress: Progress
+        self, case: Case, labels: str | Path, keep: str | Path | None, progress: Progress
     ) -> None:
-        self.answers = Answers(decisions.labels, case.tables)
-        self._decisions, self._keep = decisions, None if keep is None else Path(keep)
-        self.case = case.decided(self.answers.listed())
-        self.case.check_replaceable(self._keep)
-        self.lock, self._answering = threading.RLock(), threading.Lock()
-        self._wake, self._is_closed, self._progress = threading.Event(), False, progress
-        self.threshold: float | None = None
+        self.case, self._keep = case, None if keep is None else Path(keep)
+        self.history = History(Answers(labels, case.tables), self.decided)
+        self.decided(self.history.state).check_replaceable(self._keep)
+        self._working, self._wake = threading.RLock(), threading.Event()
+        self._is_closed, self._progress, self._tried = False, progress, list[Outcome]()
         self.failure = ""
 
     def start(self) -> None:
         self._fitting = Fitting(self.case.rows, self._progress)
-        self._refit(self._progress)
+        self._take(self.outcome_of(self.history.state, self._progress))
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
@@ -56,76 +47,65 @@ class Session:
         self._wake.set()
         self._thread.join()
 
+    def decided(self, state: State) -> Case:
+        """Raises `InputError` if its labels contradict each other."""
+        return self.case.decided(state.listed)
+
+    def look(self) -> State:
+        """At the files, which something else may have changed."""
+        try:
+            self.history.refresh()
+            self.failure = ""
+        except (InputError, OSError) as error:
+            self.failure = f"{error} Until then, this page goes by the labels that it last read."
+        if self.is_behind:
+            self._wake.set()
+        return self.history.state
+
     @property
     def is_behind(self) -> bool:
-        return self.learned != self._decided()
+        return not self.latest.state.decides_as(self.history.state)
 
-    def question(self) -> Pair | None:
-        given, family = self.answers.given, self._family
-        offset, key = self._outcome.offset, self.answers.key
-        # What follows from earlier answers is not asked.
-        is_open = (
-            (a, b)
-            for a, b in self._questions
-            if key((a, b)) not in given and family[a] != family[b + offset]
-        )
-        return next(is_open, None)
+    def settled(self) -> Outcome:
+        """Waits for the labels so far to be learned."""
+        with self._working:
+            if self.is_behind:
+                self._take(self.outcome_of(self.history.state))
+            return self.latest
 
-    def answer(self, labels: Mapping[Pair, str | None]) -> dict[Pair, str | None]:
-        """They are in the file when this returns. Returns the changes that would undo them."""
-        with self._answering:
-            cases = []
-            undo = self.answers.change(
-                labels, lambda listed: cases.append(self.case.decided(listed))
-            )
-            self.case = cases[0]
-            self._family = self.case.rules.families(len(self._family))
-        self._wake.set()
-        return undo
+    def question(self, supposing: Mapping[Pair, str]) -> Pair | None:
+        outcome, given = self.latest, {**self.history.state.given, **supposing}
+        learned = outcome.state.given
+        since = [
+            (pair, label == "yes")
+            for pair, label in given.items()
+            if label in ("yes", "no") and learned.get(pair) != label
+        ]
+        found = outcome.questions.next(1, given, since).T.tolist()
+        return self.history.answers.key(tuple(found[0])) if found else None
 
-    @property
-    def outcome(self) -> Outcome:
-        """Under the decisions so far, though the model may not have learned from them yet."""
-        with self.lock:
-            old, case = self._outcome, self.case
-            if old.threshold != self.threshold or self._applied is not case:
-                # Only a new decision can be patched in. Taking one back needs the whole job.
-                kept = self._applied_labels.items() <= (labels := self._decided()).items()
-                before = old.cluster if kept and old.threshold == self.threshold else None
-                self._outcome = Outcome.of(old.scoring, case.rules, self.threshold, before)
-                self._applied, self._applied_labels = case, labels
-            return self._outcome
+    def outcome_of(self, state: State, progress: Progress | None = None) -> Outcome:
+        with self._working:
+            if self._tried and self._tried[0].state.decides_as(state):  # it was previewed
+                return self._tried[0]
+            case = self.decided(state)
+            fitted = self._fitting.fitted(case.refit(self._keep), progress or Quiet())
+            result = fitted.result(state.threshold, case.rules)
+            if fitted.labelled is not None:
+                fitted.scoring.setup.scorer.record.estimate = fitted.labelled.estimate(result)
+            pairs = [(a, b) for a, b in state.listed.labelled.T[fitted.surprising].tolist()]
+            self._tried = [Outcome(state, fitted, result, Questions(result), pairs)]
+            return self._tried[0]
 
-    @property
-    def latest(self) -> Outcome:
-        """`outcome`, without waiting for the newest decisions."""
-        return self._outcome
-
-    def _decided(self) -> dict[Pair, str]:
-        return {pair: own for pair, own in self.answers.given.items() if own in ("yes", "no")}
+    def _take(self, outcome: Outcome) -> None:
+        if self._keep is not None:
+            with claims.locked(self._keep):
+                write_run(outcome.fitted.scoring)
+        self.latest = outcome
 
     def _work(self) -> None:
         while self._wake.wait() and not self._is_closed:
             self._wake.clear()
-            try:
-                if self.is_behind:
-                    self._refit(Quiet())
-                self.failure = ""
-            except (PwimError, OSError) as error:
-                self.failure = str(error)
-
-    def _refit(self, progress: Progress) -> None:
-        with self._answering:
-            case, labels, asked = self.case, self._decided(), list(self.answers.given)
-        scoring = self._fitting.fitted(case.refit(self._keep), progress)
-        outcome = Outcome.of(scoring, case.rules, self.threshold)
-        result = outcome.cluster if isinstance(outcome.result, Clusters) else outcome.result
-        skip = np.array(asked, int).reshape(-1, 2).T
-        found = questions(scoring, result, _QUESTIONS, skip)
-        if self._keep is not None:
-            with claims.locked(self._keep):
-                write_run(scoring)
-        with self.lock, self._answering:
-            self._outcome, self._applied, self._applied_labels = outcome, case, labels
-            self._questions = list(zip(found.left.tolist(), found.right.tolist(), strict=True))
-            self._family, self.learned = self.case.rules.families(len(outcome.cluster)), labels
+            # Whoever needs the outcome next meets the error, and can show it.
+            with suppress(PwimError, OSError):
+                self.settled()

@@ -29,6 +29,8 @@ RECORD, CONFIG, VOCABULARY = "run.json", "config.toml", "vocabulary.json"
 WEIGHTS, CHECKPOINT, TENSORBOARD = "weights.npz", "checkpoint.npz", "tensorboard"
 REPORT, CARD, SEEN, FOLDS = "report.html", "model_card.md", "seen.npz", "folds"
 INCOMING = ".incoming"
+# Starts the names of the weights that `matching/rivals.py` takes.
+DECIDER = "decider/"
 
 Arrays = dict[str, np.ndarray]
 
@@ -46,6 +48,8 @@ class Record(BaseModel):
         best_only: Its labels seldom give a left row more than one match.
         guessed: Its dev labels are guesses, so it has no dev figures to show.
         columns: Only a run of the model of fields has these: how it reads each field.
+        level, answers: How far labels have moved the log odds from which a pair is a match; and
+            at each of some log odds, how much of a yes and of a no they gave.
         estimate: Its precision and recall on its own tables, each with the ends of an interval.
         left_out: Pairs that the dev split had to drop.
         failure: Why its training stopped for good.
@@ -69,6 +73,8 @@ class Record(BaseModel):
     best_only: bool = False
     guessed: bool = False
     columns: tuple[Column, ...] = ()
+    level: float = 0.0
+    answers: list[tuple[float, float, float]] = []
     estimate: dict[str, tuple[float, ...]] = {}
     left_out: int = 0
     failure: str | None = None
@@ -195,7 +201,7 @@ def reading(file: Path) -> Iterator[None]:
     """Turn whatever a damaged file raises into one clear error."""
     try:
         yield
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
         if isinstance(error, ValidationError):
             first = error.errors()[0]
             cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"

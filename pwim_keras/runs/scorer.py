@@ -1,6 +1,7 @@
 """What every engine offers. Matching, serving, the page and `Matcher` know no more of one."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,11 +12,13 @@ from pwim_keras.data.records import Field
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.decision import Decision
 from pwim_keras.evaluation.predictions import Alignment, Predictions
-from pwim_keras.runs.folder import Arrays, Record, Run
+from pwim_keras.runs.folder import DECIDER, Arrays, Record, Run
 
 # Some texts, `(2, pairs)` positions in them, and the `states` of any that are known.
 Block = tuple[list[str], np.ndarray, Arrays]
 Grams = Callable[[Sequence[str]], sparse.csr_matrix]
+# F1 is highest if a pair counts as a match from about half the F1 that can be reached.
+LEAST_CHANCE = 0.4
 
 
 class Graph(Protocol):
@@ -99,6 +102,11 @@ class Scorer(Protocol):
         """What it reads of a text, if that is counted in tokens."""
 
     @property
+    def decider(self) -> list[np.ndarray]:
+        """The weights by which a decision weighs a pair's rivals, if the run has any."""
+        return [own for name, own in self._run.weights.items() if name.startswith(DECIDER)]
+
+    @property
     def graph(self) -> Graph:
         if self._graph is None:
             if self._before_tensorflow is not None:
@@ -110,6 +118,9 @@ class Scorer(Protocol):
     def run(self) -> Run:
         """With the weights that the model has now."""
         return self._run
+
+    def decide_by(self, decision: Decision) -> None:
+        self._run, self.decision = replace(self._run, decision=decision), decision
 
     def digest(self) -> str:
         """The same for runs that give the same scores, wherever they are and whoever reads them."""

@@ -27,13 +27,13 @@ from tensorflow_serving.apis import (
 from pwim_keras.blocking.nearest import TO_RANK
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.given import as_texts, is_table, paired_texts
-from pwim_keras.data.records import Field
+from pwim_keras.data.records import Field, of_signature
 from pwim_keras.errors import InputError, PwimError
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.execution.workers import Workers
 from pwim_keras.matching import ranking
 from pwim_keras.matching.candidates import across
-from pwim_keras.matching.lookup import Known
+from pwim_keras.matching.members import Known
 from pwim_keras.matching.pair_scores import require_counts
 from pwim_keras.progress import Progress
 from pwim_keras.serving import failures
@@ -175,9 +175,7 @@ class Client(ExitStack):
         """Of the served model, in order, if it was trained on records."""
         if "fields" not in self.metadata():
             return ()
-        names = self._run("fields", {"ask": [""]})
-        left, right = (map(bytes.decode, names[side][0]) for side in ("left", "right"))
-        return tuple(map(Field, left, right))
+        return of_signature(self._run("fields", {"ask": [""]}))
 
     def status(self) -> dict[int, str]:
         """The state of each version, such as `{1: "AVAILABLE"}`."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from pwim_keras.data.records import Field, input_names
+from pwim_keras.data.records import Field, graph_names, input_names, source_inputs
 
 _LONG = " ".join(f"word{number % 37} and more" for number in range(400))
 PAIRS = [
@@ -34,6 +34,10 @@ def probe_requests(fields: Sequence[Field] = ()) -> list[Request]:
         ("rank", {"query": a[:1], "candidates": b}),
         ("examples", {"examples": [_example(*pair) for pair in zip(a, b, strict=True)]}),
         ("align", {"text_a": a, "text_b": b}),
+        *(
+            (name, dict.fromkeys(graph_names("column", own), a))
+            for name, (_, own) in source_inputs(fields).items()
+        ),
         *of_records,
     ]
 

@@ -1,15 +1,17 @@
 """What an export answers to. These names and shapes are public."""
 
+import json
 from collections.abc import Callable
 from typing import NamedTuple
 
 import keras
 import tensorflow as tf
 
-from pwim_keras.data.records import BETWEEN_FIELDS, MISSING, input_names
+from pwim_keras.data.records import BETWEEN_FIELDS, MISSING, graph_names, input_names, source_inputs
 from pwim_keras.data.task import Task
 from pwim_keras.evaluation.decision import Decision
 from pwim_keras.runs.scorer import Scorer
+from pwim_keras.tables.composites import EITHER, SECOND_VALUE, parts_of
 
 Outputs = dict[str, tf.Tensor]
 
@@ -73,9 +75,11 @@ def _signatures(scorer: Scorer) -> dict[str, Signature]:
     def names(ask: tf.Tensor) -> Outputs:
         """One row for each string asked with, which is what a server that batches needs."""
         sides = {side: [[getattr(each, side) for each in fields]] for side in ("left", "right")}
+        sides["sources"] = [[json.dumps(dict(each.sources)) for each in fields]]
         return {side: tf.tile(own, [tf.size(ask), 1]) for side, own in sides.items()}
 
     of_records = {
+        **{name: _of_source(*own) for name, own in source_inputs(fields).items()},
         "records": Signature(records, input_names(fields)),
         "fields": Signature(names, ("ask",)),
     }
@@ -85,6 +89,24 @@ def _signatures(scorer: Scorer) -> dict[str, Signature]:
         "examples": Signature(from_examples, ("examples",)),
         "align": Signature(align, ("text_a", "text_b")),
     } | (of_records if fields else {})
+
+
+def _of_source(names: list[str], columns: list[str]) -> Signature:
+    """A row in one source's own columns, as the text that the other signatures take."""
+
+    def record(*cells: tf.Tensor) -> Outputs:
+        clean = [
+            tf.strings.regex_replace(each, f"{MISSING}|{BETWEEN_FIELDS}", "") for each in cells
+        ]
+        values = []
+        for name in names:
+            own = [clean[at] for at in parts_of(name, columns) if at is not None]
+            between = SECOND_VALUE if EITHER in name else " "
+            value = tf.strings.join(own, between) if own else tf.zeros_like(cells[0])
+            values.append(tf.strings.regex_replace(value, f"^{between}+|{between}+$", ""))
+        return {"text": tf.strings.join(values, BETWEEN_FIELDS)}
+
+    return Signature(record, tuple(graph_names("column", columns)))
 
 
 def _decide(task: Task, decision: Decision, logits: tf.Tensor) -> Outputs:

@@ -20,7 +20,7 @@ _LINKED_TEXT_OPS = {"CaseFoldUTF8", "NormalizeUTF8", "WordpieceTokenizeWithOffse
 _LINKED_TEXT_OPS |= {"SentencepieceOp", "SentencepieceTokenizeWithOffsetsOp"}
 # Core ops that it cannot run all the same: XLA is off, a CPU has no cuDNN, and there is no Python.
 _UNSERVABLE = ("Xla", "_Xla", "Cudnn", "PyFunc", "EagerPyFunc")
-_FETCHED = {"align": "cosine", "fields": "left"}
+_FETCHED = {"align": "cosine", "fields": "left", "record": "text"}
 
 
 def read_meta_graph(export: Path) -> meta_graph_pb2.MetaGraphDef:
@@ -55,7 +55,7 @@ def run_natively(
                 signatures[name].inputs[key].name: [text.hex() for text in texts]
                 for key, texts in inputs.items()
             },
-            "output": signatures[name].outputs[_FETCHED.get(name, "score")].name,
+            "output": signatures[name].outputs[_FETCHED.get(name.split("_")[0], "score")].name,
         }
         for name, inputs in requests
     ]

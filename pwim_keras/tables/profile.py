@@ -67,6 +67,10 @@ class Profile:
         return 0 < self.distinct <= min(50, len(self.values) * 0.6)
 
     @property
+    def is_constant(self) -> bool:
+        return self.distinct == 1 and self.fill == 1 and len(self.values) > 9
+
+    @property
     def is_code(self) -> bool:
         """Whether every value is like "T-17": one word with a digit in it."""
         return self.kind == "word" and all(re.search(r"\d", value) for value in self.values)

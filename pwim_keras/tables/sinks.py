@@ -95,7 +95,7 @@ class WorkbookSink(Sink):
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         settings = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
         self._book = xlsxwriter.Workbook(file, {**settings, "tmpdir": self._scratch.name})
-        self._sheet = self._book.add_worksheet()
+        self._bold = self._book.add_format({"bold": True})
         self._dates = {
             kind: self._book.add_format({"num_format": pattern})
             for kind, pattern in [
@@ -104,11 +104,22 @@ class WorkbookSink(Sink):
                 (datetime.time, "hh:mm:ss"),
             ]
         }
-        self._row = 0
+        self.begin(None, header)
+
+    def begin(self, title: str | None, header: Sequence[str] | None) -> None:
+        """A sheet. Rows go into the last one that was begun."""
+        self._sheet, self._row, self._widths = self._book.add_worksheet(title), 0, dict[int, int]()
         if header:
+            self._sheet.freeze_panes(1, 0)
+            self._sheet.set_row(0, None, self._bold)
             self.write([[name] for name in header])
+            self._sheet.autofilter(0, 0, _XLSX_ROWS - 1, len(header) - 1)
 
     def write(self, columns: Columns) -> None:
+        for at, cells in enumerate(columns if self._row < 1000 else ()):
+            lengths = sorted(map(len, cell_texts(cells[:1000])))
+            self._widths[at] = max(self._widths.get(at, 6), lengths[len(lengths) * 9 // 10])
+            self._sheet.set_column(at, at, min(self._widths[at] + 3, 50))
         for row in zip(*columns, strict=True):
             if self._row == _XLSX_ROWS:
                 raise self._too_big(f"more than {_XLSX_ROWS:,} rows")
@@ -144,5 +155,6 @@ class WorkbookSink(Sink):
             raise error.args[0] from None  # the system's own error
 
     def close(self) -> None:
-        self._sheet.row_data_fh.close()
+        for sheet in self._book.worksheets():
+            sheet.row_data_fh.close()
         self._scratch.cleanup()

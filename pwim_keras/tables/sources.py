@@ -57,7 +57,7 @@ def open_table(
 def _read(file: BinaryIO, name: str, options: FileOptions, hints: Hints, single: bool) -> Table:
     start = first_bytes(file, 32)
     if start.startswith(b"PK\x03\x04"):
-        return read_workbook(file, name, options, hints)
+        return read_workbook(file, name, options, hints, single)
     if start.startswith(b"PAR1\x15"):
         from pwim_keras.tables.parquet import read_parquet
 

@@ -26,9 +26,12 @@ _UNCALCULATED = re.compile(
     rb"""[<:]c\s(?![^<>]*"str")[^<>]*?\br="(\w+)"[^<>]*>\s*<(?:\w+:)?f\b[^<>]*"""
     rb"""(?:/>|>[^<]*</[\w:]+>)\s*(?:<[\w:]+\s*/>|<[\w:]+></[\w:]+>)?\s*</(?:\w+:)?c>"""
 )
+DOUBTS = "doubtful"  # a result's second sheet
 
 
-def read_workbook(file: BinaryIO, name: str, options: FileOptions, hints: Hints) -> Table:
+def read_workbook(
+    file: BinaryIO, name: str, options: FileOptions, hints: Hints, single: bool
+) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
@@ -36,7 +39,9 @@ def read_workbook(file: BinaryIO, name: str, options: FileOptions, hints: Hints)
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        if options.sheet is None:
+        if options.sheet is None and [own.name for own in sheets[1:]] == [DOUBTS]:
+            title = sheets[not single and _holds_the_pairs(book)].name
+        elif options.sheet is None:
             visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
             title = _best_sheet(book, visible or [s.name for s in sheets], name, options, hints)
         else:
@@ -74,6 +79,13 @@ def _rows(sheet: Any) -> Iterator[NumberedRow]:
             row[column] = value
         spanning |= {column: (last, row[column]) for column, last in merged.get(index, [])}
         yield index + 1, row
+
+
+def _holds_the_pairs(book: Any) -> bool:
+    """Whether a result's second sheet has been filled in, or its first has no pairs."""
+    first, second = (book.get_sheet_by_index(at, load_merged_cells=False) for at in (0, 1))
+    is_links = "left_id" in next(iter(first.to_python(nrows=1)), ())
+    return not is_links or any(row[0] != "" for row in second.to_python()[1:])
 
 
 def _stated_sheet(wanted: str, titles: list[str], name: str) -> str:

@@ -53,6 +53,16 @@ class Writer:
             if self._file is not None:
                 self._file.flush()
 
+    @property
+    def has_sheets(self) -> bool:
+        return isinstance(self._sink, WorkbookSink)
+
+    def add_sheet(self, title: str, header: Sequence[str], rows: Sequence[Row]) -> None:
+        """After all the rows of the first."""
+        assert isinstance(self._sink, WorkbookSink)
+        self._sink.begin(title, header)
+        self._sink.write([[*map(native, cells)] for cells in zip(*rows, strict=True)])
+
 
 @contextmanager
 def open_writer(

@@ -19,7 +19,13 @@ def test_dedupe_returns_every_row_and_a_new_threshold_needs_no_model(pwim, run_f
     out = tickets.with_name("groups.csv")
     assert pwim("dedupe", run_folder, tickets, "--out", out).status == 0
     rows = rows_of(out)
-    assert list(rows[0])[3:] == ["cluster", "cluster_size", "representative", "pwim_score"]
+    assert list(rows[0])[3:] == [
+        "cluster",
+        "cluster_size",
+        "representative",
+        "pwim_score",
+        "doubtful",
+    ]
     assert [(row["id"], row["score"]) for row in rows] == [(f"{n:03}", "old") for n in range(27)]
     assert rows[0]["cluster"] == rows[-1]["cluster"]
     assert not any(cell.startswith("=") for row in rows for cell in row.values())

@@ -20,7 +20,7 @@ def test_link_writes_ids_scores_and_rows_and_reports_its_own_figures(
     fields = [
         f"{side}_{name}" for side in ("left", "right") for name in ("name", "details", "price")
     ]
-    assert list(rows[0]) == ["left_id", "right_id", "score", *fields]
+    assert list(rows[0]) == ["left_id", "right_id", "score", *fields, "doubtful"]
     for side, table in (("left", LEFT), ("right", RIGHT)):
         written = [(row[f"{side}_id"], row[f"{side}_name"]) for row in rows if row[f"{side}_id"]]
         assert sorted(written) == sorted((row["id"], row["name"]) for row in table)

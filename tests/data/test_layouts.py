@@ -12,7 +12,7 @@ from pwim_keras.data.given import as_texts
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.records import Field
 from pwim_keras.data.rows import open_rows
-from pwim_keras.data.sheets import read_sheets
+from pwim_keras.data.tables import read_sheets
 
 NORTH = "id,name\n1,red kettle\n2,blue mug\n3,green lamp\n"
 SOUTH = "id,name\n1,lamp in green\n2,kettle in red\n3,mug in blue\n"

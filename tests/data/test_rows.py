@@ -5,7 +5,7 @@ import pytest
 
 from pwim_keras.data.options import ReadOptions
 from pwim_keras.data.rows import open_rows, read_unlabelled
-from pwim_keras.data.sheets import read_sheets
+from pwim_keras.data.tables import read_sheets
 from pwim_keras.errors import InputError
 
 

@@ -6,7 +6,7 @@ from pwim_keras import InputError, read_pairs
 from pwim_keras.data.examples import read_examples
 from pwim_keras.data.matches import read_matches
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import read_sheets
+from pwim_keras.data.tables import read_sheets
 
 
 def read(path):

@@ -3,23 +3,35 @@
 import doctest
 import json
 import shutil
+from datetime import date
 from pathlib import Path
 
 import keras
 import numpy as np
+import phonenumbers
 import pytest
 import tensorflow as tf
+from anyascii import anyascii
+from babel.dates import format_date
 from numpy.testing import assert_allclose
 
 from pwim_keras import Matcher
 from pwim_keras.data.records import record_of_cells
 from pwim_keras.fields import judge, spelling_vector
 from pwim_keras.fields.canonical import canonical
-from pwim_keras.fields.kinds import KINDS, columns_of
+from pwim_keras.fields.facts import Facts
+from pwim_keras.fields.kinds import KINDS, columns_of, kind_of, mixes_scripts
+from pwim_keras.fields.respellings import Reading
 from tests.people import PEOPLE
 
 ROWS = PEOPLE.drop(columns="id").to_dict("records")
 TEXTS = [record_of_cells(row.values()) for row in ROWS]
+
+
+def read(kind, *values, reading=Reading.RESPELT):
+    facts = Facts.blank(1).learned(kinds=[KINDS.index(kind)], day_first=[1], reading=[reading])
+    texts, _ = canonical(tf.constant(values), tf.zeros(len(values), tf.int32), facts)
+    return [text.decode() for text in texts.numpy()]
 
 
 @pytest.mark.parametrize(
@@ -35,13 +47,59 @@ TEXTS = [record_of_cells(row.values()) for row in ROWS]
         ("code", ["02134", "2134", "2134.0"], "21340"),
         ("amount", ["$1,200.50", "1.200,5 €", "1200.5"], "120.05"),
         ("name", ["Zoë O'Brien", "ZOE  OBRIEN", "zoe o’brien"], "Zoe Brien"),
+        ("name", ["2.5 mg", "2,5MG"], "25 mg"),
+        ("name", ["1/2 inch", '1/2"'], "12 inch"),
+        ("name", ["C++"], "C#"),
+        ("name", ["S21+", "s21 Plus"], "S21"),
+        ("category", ["A+"], "A-"),
+        ("name", ["4pk", "Pack of 4", "4-pack"], "14 pack"),
+        ("name", ["1L", "1000ml", "1 litre", "1.0 l"], "100ml"),
+        ("name", ["0.5 kg", "500 g"], "0.5 lb"),
+        ("name", ["Fund III", "fund 3"], "Fund II"),
+        ("code", ["2.5mg"], "25mg"),
+        ("code", ["١٢٣٤٥", "12345"], "12346"),
+        ("amount", ["(500.00)", "-500", "-$500.00", "500-"], "500.00"),
+        ("amount", ["1.5k", "1,500"], "1.5M"),
+        ("amount", ["1.500 €", "1500 EUR"], "1.5"),
+        ("amount", ["5 kg", "5kg"], "5 lb"),
+        ("coordinate", ["33.87 S", "-33.87"], "33.87° N"),
+        ("date", ["7. März 2024", "2024年3月7日", "2024-03-07"], "7. Mai 2024"),
+        (
+            "date",
+            ["2024-03-07 1:00 PM", "2024-03-07 13:00", "2024-03-07 1 pm"],
+            "2024-03-07 1:00 AM",
+        ),
+        ("phone", ["212-555-0142", "+1 (212) 555 0142", "1-212-555-0142"], "312-555-0142"),
     ],
 )
 def test_a_value_written_another_way_is_the_same_value(kind, same, other):
-    kinds = tf.fill([len(same) + 1], KINDS.index(kind))
-    *found, last = canonical(tf.constant([*same, other]), kinds, tf.ones_like(kinds))[0].numpy()
+    *found, last = read(kind, *same, other)
     assert len(set(found)) == 1
     assert last not in found
+
+
+def test_months_of_any_language_are_read_as_babel_writes_them():
+    days = [date(2024, month, 17) for month in range(1, 13)]
+    for language in ("de", "fr", "es", "it", "pt", "nl", "pl", "ru", "el", "tr", "zh", "ja", "ko"):
+        written = [format_date(day, "long", language) for day in days]
+        assert kind_of([each.lower() for each in written]) == "date", written
+        assert read("date", *written) == read("date", *map(str, days)), written
+
+
+def test_a_phone_is_its_national_number_as_phonenumbers_has_it():
+    forms = phonenumbers.PhoneNumberFormat
+    for region in ("US", "GB", "DE", "FR", "IN", "BR", "JP", "AU", "NG", "PT", "FI", "AE", "CN"):
+        number = phonenumbers.example_number(region)
+        own = [forms.E164, forms.INTERNATIONAL, forms.NATIONAL]
+        written = [phonenumbers.format_number(number, form) for form in own]
+        assert read("phone", *written) == [str(number.national_number)] * 3, written
+
+
+def test_a_field_that_mixes_scripts_is_read_as_anyascii_writes_it():
+    names = ["Иван Петров", "김민수", "Γιώργος", "王小明", "محمد"]
+    assert mixes_scripts([*names, "Ann Lee"])
+    assert not mixes_scripts(names)
+    assert read("name", *names, reading=Reading.ROMANISED) == read("name", *map(anyascii, names))
 
 
 @pytest.mark.parametrize(
@@ -51,6 +109,8 @@ def test_a_value_written_another_way_is_the_same_value(kind, same, other):
         ("coordinate", "51.{0:04}"),
         ("amount", "${0}.99"),
         ("code", "AB-{0}"),
+        ("code", "978-0-306-{0:05}-7"),
+        ("code", "192.168.{1}.{2}"),
         ("date", "0{1}/2{1}/19{2}"),
         ("phone", "(555) 010-{0:04}"),
         ("category", "kind {1}x"),

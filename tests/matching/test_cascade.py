@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 from pwim_keras.blocking.pool import Pool
-from pwim_keras.matching import cascade, grouping
+from pwim_keras.matching import cascade, deciding
 from pwim_keras.matching.grouping import dedupe
 from pwim_keras.matching.linking import link
 
@@ -41,7 +41,7 @@ def test_it_loses_under_one_match_in_a_hundred_and_skips_what_it_can(
 
 def test_large_groups_are_found_whole_from_a_part_of_their_pairs(scripted, monkeypatch):
     monkeypatch.setattr(cascade, "_SAMPLE", 1000)
-    monkeypatch.setattr(grouping, "_PAIRS_TO_GUESS", 0)
+    monkeypatch.setattr(deciding, "_PAIRS_TO_GUESS", 0)
     random = np.random.default_rng(0)
     groups = np.repeat(random.integers(10_000, 99_999, (60, 6)), 50, axis=0)
     rows = np.c_[groups, random.integers(10_000, 99_999, (len(groups), 2))]

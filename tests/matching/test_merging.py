@@ -7,7 +7,7 @@ import pytest
 
 import pwim_keras
 from pwim_keras import InputError
-from tests.people import PEOPLE, word
+from tests.people import PEOPLE, strangers, word
 from tests.tiny import rows_of
 
 
@@ -49,7 +49,7 @@ def test_the_command_writes_the_rows_that_python_gives(pwim, fields_folder, fiel
     pwim("dedupe", fields_folder, tmp_path / "people.csv", "--merged", tmp_path / "merged.csv")
     expected = pwim_keras.merge(pwim_keras.dedupe(PEOPLE, matcher=fields))
     assert rows_of(tmp_path / "merged.csv") == expected.fillna("").astype(str).to_dict("records")
-    assert list(expected) == ["cluster", "cluster_size", *PEOPLE.columns]
+    assert list(expected) == ["cluster", "cluster_size", *PEOPLE.columns, "doubtful"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -83,3 +83,37 @@ def test_a_merged_row_has_the_id_of_the_row_that_gave_it_most():
         *(1, 3),
         *(2, "Ann Lee", "York"),
     )
+
+
+def test_an_address_comes_from_one_row_and_a_slip_is_still_outvoted():
+    homes = [strangers(60, seed) for seed in (0, 1)]
+    rows = [
+        {
+            "cluster": at,
+            "name": old["name"][turn == 0 :],
+            "street": home["street"],
+            "town": home["town"],
+        }
+        for at, (old, new) in enumerate(zip(*homes, strict=True))
+        for turn, home in enumerate([old, old, *[new if at % 2 else old] * 2])
+    ]
+    frame = pd.DataFrame(rows)[["name", "street", "town", "cluster"]]
+    merged = pwim_keras.merge(frame)
+    assert merged.name.tolist() == [own["name"] for own in homes[0]]
+    assert len(merged.merge(frame.drop_duplicates(), on=[*frame])) == 60
+
+
+@pytest.mark.parametrize(
+    ("cells", "rule", "expected"),
+    [
+        (["$1,200.50", "(200.25)", "", "n/a", "3"], "sum", 1003.25),
+        (["1.200", "0,50 €", "1.000,25"], "sum", 2200.75),
+        (["9", "10", "unknown"], "max", "10"),
+        (["31/01/2020", "01/02/2019"], "min", "01/02/2019"),
+        (["Bo", "Bo Young", "not available"], "longest", "Bo Young"),
+        (["b", "a", "b", ""], "all", "a; b"),
+    ],
+)
+def test_a_rule_works_a_value_out_from_all_the_rows(cells, rule, expected):
+    merged = pwim_keras.merge(pd.DataFrame({"x": cells, "cluster": 1}), take={"x": rule})
+    assert merged.x.tolist() == [expected]

@@ -8,7 +8,7 @@ import pytest
 
 from pwim_keras import InputError
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import read_sheets
+from pwim_keras.data.tables import read_sheets
 from pwim_keras.matching import saved_index
 from pwim_keras.matching.saved_index import SavedIndex
 from pwim_keras.progress import Quiet

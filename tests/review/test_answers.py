@@ -6,8 +6,9 @@ import pytest
 
 from pwim_keras import InputError
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import read_sheets
+from pwim_keras.data.tables import read_sheets
 from pwim_keras.review.answers import Answers
+from pwim_keras.review.history import History
 
 ROWS = [{"id": f"p{n}", "name": name} for n, name in enumerate(["Al", "Bo", "Cy", "Di"])]
 OLD = {"left_id": "p0", "right_id": "p1", "label": "yes", "note": "café"}
@@ -20,11 +21,11 @@ def compact(value):
 
 
 def opened(path):
-    return Answers(path, read_sheets(ROWS, None, ReadOptions()))
+    return History(Answers(path, read_sheets(ROWS, None, ReadOptions())), lambda _: None)
 
 
 def answer(path, label="no"):
-    opened(path).change({(2, 3): label}, lambda _: None)
+    (history := opened(path)).label("An answer", {(2, 3): label}, history.state.version, True)
 
 
 def json_lines(text):
@@ -65,7 +66,7 @@ def test_so_does_one_that_is_packed_or_in_another_encoding(tmp_path):
 def test_a_new_file_can_lose_its_last_label_and_get_another(tmp_path, suffix):
     for label in ("no", None, "yes", "unsure"):
         answer(path := tmp_path / f"l.{suffix}", label)
-        assert opened(path).given == ({(2, 3): label} if label else {})
+        assert opened(path).state.given == ({(2, 3): label} if label else {})
 
 
 def titled(path):
@@ -104,15 +105,15 @@ def test_a_file_that_would_lose_something_is_refused_at_the_start(tmp_path, name
 
 
 def test_what_is_typed_into_the_file_meanwhile_is_not_lost(tmp_path):
-    answers = opened(path := tmp_path / "l.csv")
+    history = opened(path := tmp_path / "l.csv")
     path.write_text(text := f"Checked by Ann\n\n{CSV}", "utf-8")
     with pytest.raises(InputError, match="could not keep"):
-        answers.change({(2, 3): "no"}, lambda _: None)
+        history.label("No", {(2, 3): "no"}, history.state.version, True)
     assert path.read_text("utf-8") == text
 
 
 def test_a_row_that_link_left_unmatched_is_kept_and_is_no_label(tmp_path):
     (path := tmp_path / "links.csv").write_text(text := f"{CSV}p2,,no,alone\n", "utf-8")
     answer(path)
-    assert opened(path).given == {(0, 1): "yes", (2, 3): "no"}
+    assert opened(path).state.given == {(0, 1): "yes", (2, 3): "no"}
     assert path.read_text("utf-8") == f"{text}p2,p3,no,\n"

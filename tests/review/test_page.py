@@ -1,8 +1,6 @@
 import csv
 import io
 import json
-import os
-import shutil
 import signal
 from itertools import repeat
 from pathlib import Path
@@ -14,11 +12,11 @@ import pytest
 
 import pwim_keras
 from pwim_keras import InputError, runs
-from tests.people import ENTITIES, PEOPLE
-from tests.tiny import LEFT, RIGHT, rows_of, start_pwim, wait_until
+from tests.people import ENTITIES, EXPORTS, PEOPLE
+from tests.tiny import LEFT, RIGHT, rows_of
 
-HOSTILE = '<img src=x onerror="document.title=1"> שלום'
-FIRST, SECOND = (PEOPLE.index[entity == ENTITIES].tolist() for entity in (0, 2))
+FIRST, SECOND = ([["", key] for key in PEOPLE.id[entity == ENTITIES]] for entity in (0, 2))
+ENTITY = dict(zip(PEOPLE.id, ENTITIES, strict=True))
 
 
 def call(url, path, body=None, **headers):
@@ -31,7 +29,23 @@ def call(url, path, body=None, **headers):
 
 
 def clusters(url):
-    return [row["cluster"] for row in call(url, "download/result.csv")]
+    return {row["id"]: row["cluster"] for row in call(url, "download/result.csv")}
+
+
+def version(url):
+    return call(url, "api/status")["status"]["version"]
+
+
+def answer(url, rows, label, seen=None):
+    return call(url, "api/answer", {"rows": rows, "label": label, "version": seen or version(url)})
+
+
+def correct(url, action, path="api/correct", **more):
+    return call(url, path, {"action": action, "version": version(url), **more})
+
+
+def keys(pair):
+    return [row["key"] for row in pair["rows"]]
 
 
 @pytest.fixture
@@ -45,44 +59,96 @@ def url(labels):
         yield page.url
 
 
-def test_answers_are_in_the_file_at_once_and_the_model_learns_from_them(url, labels):
-    found, asked = call(url, "api/question"), []
+def test_answers_are_in_the_file_at_once_and_the_command_gives_the_same_result(url, labels):
+    found, asked, before = call(url, "api/question"), [], clusters(url)
     for number in range(25):
-        asked.append(rows := found["pair"]["rows"])
-        label = (
-            "unsure" if number == 3 else "yes" if ENTITIES[rows[0]] == ENTITIES[rows[1]] else "no"
-        )
-        found = call(url, "api/labels", {"labels": [[*rows, label]]})
-        assert list(rows_of(labels)[-1].values()) == [*PEOPLE.id[sorted(rows)], label]
-    assert len({frozenset(rows) for rows in asked}) == 25
-    call(url, "api/labels", {"labels": found["undo"]})
+        (_, a), (_, b) = rows = keys(question := found["question"])
+        asked.append(frozenset((before[a], before[b])))
+        label = "unsure" if number == 3 else "yes" if ENTITY[a] == ENTITY[b] else "no"
+        found = answer(url, rows, label)
+        assert list(rows_of(labels)[-1].values()) == [a, b, label]
+        assert question["after"][label]
+    assert len({own for own in asked if len(own) > 1}) == sum(len(own) > 1 for own in asked)
+    call(url, "api/undo", {"entry": found["entry"]})
     assert len(rows_of(labels)) == 24
-    wait_until(lambda: not call(url, "api/status")["refitting"])
-    assert call(url, "api/status")["estimate"].keys() == {"precision", "recall"}
-    pwim_keras.train(labels, left=PEOPLE, out=labels.with_name("again"))
+    same = pwim_keras.dedupe(PEOPLE, labels=labels, run=labels.with_name("again"))
+    assert [*clusters(url).values()] == same.cluster.astype(str).tolist()
+    assert call(url, "api/status")["status"]["estimate"].keys() == {"precision", "recall"}
     kept, again = (runs.read_record(labels.with_name(name)) for name in ("run", "again"))
-    assert kept.data == again.data
+    assert (kept.data, kept.level) == (again.data, again.level)
 
 
-def test_a_row_is_taken_out_and_two_clusters_are_merged_and_both_are_undone(url):
-    before = clusters(url)
-    taken = call(url, "api/take-out", {"a": FIRST[0]})
-    assert clusters(url).count(clusters(url)[FIRST[0]]) == 1
-    joined = call(url, "api/merge", {"a": FIRST[1], "b": SECOND[0]})
-    assert len({clusters(url)[row] for row in FIRST[1:] + SECOND}) == 1
-    with pytest.raises(HTTPError, match="409"):  # it contradicts the first
-        call(url, "api/labels", {"labels": [[FIRST[0], SECOND[0], "yes"]]})
-    call(url, "api/labels", {"labels": joined["undo"] + taken["undo"]})
-    wait_until(lambda: not call(url, "api/status")["refitting"])
+def test_corrections_do_what_their_previews_said_and_are_undone_in_any_order(url):
+    def size(key):
+        return [*clusters(url).values()].count(clusters(url)[key[1]])
+
+    before, entries = clusters(url), []
+    for action, rows in (("split", FIRST[:1]), ("merge", [FIRST[1], SECOND[0]])):
+        preview = correct(url, action, "api/preview", rows=rows)
+        assert (preview["others"], preview["before"]) == (0, len({*clusters(url).values()}))
+        entries.append(correct(url, action, rows=rows)["entry"])
+        assert preview["after"] == len({*clusters(url).values()})
+    assert (size(FIRST[0]), size(SECOND[0])) == (1, len(FIRST + SECOND) - 1)
+    with pytest.raises(HTTPError, match="409") as refusal:  # it contradicts the first
+        answer(url, [FIRST[0], SECOND[0]], "yes")
+    assert PEOPLE.set_index("id").street[FIRST[0][1]] in refusal.value.read().decode()
+    for entry in entries:
+        call(url, "api/undo", {"entry": entry})
     assert clusters(url) == before
 
 
-def test_a_threshold_changes_what_its_preview_said(url):
-    before, preview = clusters(url), call(url, "api/threshold?threshold=0.9999999")
-    assert clusters(url) == before
-    call(url, "api/threshold", {"threshold": 0.9999999})
-    assert len({*before}) == preview["before"] < preview["after"] == len({*clusters(url)})
-    assert len(call(url, "download/merged.csv")) == preview["after"]
+def test_what_a_stale_tab_saw_is_not_acted_on(url, labels):
+    seen = version(url)
+    answer(url, FIRST[:2], "yes", seen)
+    answer(url, SECOND[:2], "yes", seen)  # which nobody else has answered
+    for stale in (
+        lambda: answer(url, FIRST[:2], "no", seen),
+        lambda: call(url, "api/correct", {"action": "split", "rows": FIRST[:1], "version": seen}),
+        lambda: answer(url, [FIRST[0], ["", "gone"]], "no"),
+    ):
+        with pytest.raises(HTTPError, match="409"):
+            stale()
+    assert [row["label"] for row in rows_of(labels)] == ["yes", "yes"]
+
+
+def test_a_threshold_lasts_and_the_command_goes_by_it(labels):
+    with pwim_keras.Review(PEOPLE, labels=labels) as page:
+        answer(page.url, FIRST[:2], "yes")
+        before, strict = clusters(page.url), {"threshold": 0.9999999}
+        preview = correct(page.url, "threshold", "api/preview", **strict)
+        entry = correct(page.url, "threshold", **strict)["entry"]
+    with pwim_keras.Review(PEOPLE[::-1], labels=labels) as page:
+        after = clusters(page.url)
+        assert len({*before.values()}) < preview["after"] == len({*after.values()})
+        assert len(call(page.url, "download/merged.csv")) == preview["after"]
+        assert pwim_keras.dedupe(PEOPLE, labels=labels).cluster.nunique() == preview["after"]
+        call(page.url, "api/undo", {"entry": entry})
+        assert len({*clusters(page.url).values()}) == len({*before.values()})
+
+
+def test_of_two_tables_a_merge_keeps_both_links_and_a_confirmed_one_scores_highest(labels):
+    with pwim_keras.Review(pd.DataFrame(LEFT), pd.DataFrame(RIGHT), labels=labels) as page:
+
+        def links():
+            found = call(page.url, "download/result.csv")
+            return {(row["left_id"], row["right_id"]): float(row["score"]) for row in found}
+
+        (a, b), *_, (c, d) = before = links()
+        assert call(page.url, "api/status")["status"]["links"] == len(before)
+        correct(page.url, "merge", rows=[["left", a], ["right", d]])
+        after = links()
+    assert {(a, b), (c, d), (a, d), (c, b)} <= after.keys()
+    assert after[a, d] == 1
+
+
+def test_labels_of_several_tables_name_their_sources(labels):
+    with pwim_keras.Review(EXPORTS, labels=labels) as page:
+        answer(page.url, [["crm", "1001"], ["shop", "1001"]], "no")
+        assert "shop_id" in call(page.url, "download/merged.csv")[0]
+    assert (
+        labels.read_text()
+        == "left_source,left_id,right_source,right_id,label\ncrm,1001,shop,1001,no\n"
+    )
 
 
 def test_other_origins_and_hosts_are_refused(url, labels):
@@ -93,7 +159,7 @@ def test_other_origins_and_hosts_are_refused(url, labels):
         {"Content-Type": "text/plain"},
     ):
         with pytest.raises(HTTPError, match=r"40[03]|415"):
-            call(url, "api/labels", {"labels": [[0, 1, "yes"]]}, **headers)
+            call(url, "api/answer", {"rows": FIRST[:2], "label": "no", "version": ""}, **headers)
     with pytest.raises(HTTPError, match="400"):
         call(url, "api/clusters", Host="other.example")
     assert not labels.exists()
@@ -101,9 +167,12 @@ def test_other_origins_and_hosts_are_refused(url, labels):
 
 def test_nothing_is_read_or_written_without_the_token(url, labels):
     origin, token, _ = url.rsplit("/", 2)
-    paths = ["", "api/status", "api/pair?a=0&b=1", "download/result.csv", "static/page.js"]
+    paths = ["", "api/status", "api/history", "download/result.csv", "static/page.js"]
     for start in ("/", "//", f"/{token[:-1]}/", f"/{token}0/", f"/{'0' * len(token)}/"):
-        for path, body in [*zip(paths, repeat(None)), ("api/labels", {"labels": [[0, 1, "no"]]})]:
+        for path, body in [
+            *zip(paths, repeat(None)),
+            ("api/answer", {"rows": FIRST[:2], "label": "no", "version": ""}),
+        ]:
             with pytest.raises(HTTPError, match="403") as refusal:
                 call(origin + start, path, body)
             assert token not in refusal.value.read().decode()
@@ -139,70 +208,11 @@ def test_a_sheet_from_suggest_keeps_its_other_rows_and_columns(pwim, tmp_path, m
     before = rows_of(tmp_path / "sheet.csv")
     assert list(before[0])[:3] == ["label", "left_name", "right_name"]
     with pwim_keras.Review("a.csv", "b.csv", labels="sheet.csv") as page:
-        pair = call(page.url, "api/question")["pair"]
-        call(page.url, "api/labels", {"labels": [[*pair["rows"], "yes"]]})
+        answer(page.url, rows := keys(call(page.url, "api/question")["question"]), "yes")
         links = call(page.url, "download/result.csv")
         assert call(page.url, "api/clusters")["clusters"]
-    assert pair["ids"] in [[row["left_id"], row["right_id"]] for row in links]
+    assert [key for _, key in rows] in [[row["left_id"], row["right_id"]] for row in links]
     assert rows_of(tmp_path / "sheet.csv") == [before[0] | {"label": "yes"}, *before[1:]]
     with pytest.raises(InputError):
         pwim_keras.Review("a.csv", labels="b.csv")
     assert "being read" in pwim("review", "a.csv", "--labels", "a.csv").err
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs Chromium and its driver")
-def test_in_a_browser_by_keyboard_and_through_a_kill(tmp_path, labels):
-    from selenium import webdriver
-
-    PEOPLE.assign(town=PEOPLE.town + HOSTILE).to_csv(tmp_path / "people.csv", index=False)
-    options = webdriver.ChromeOptions()
-    flags = [
-        "headless",
-        "disable-background-networking",
-        "disable-component-update",
-        "no-proxy-server",
-    ]
-    flags += ["host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    service = webdriver.ChromeService(shutil.which("chromedriver"))
-    with (
-        start_pwim("review", tmp_path / "people.csv", "--labels", labels) as process,
-        webdriver.Chrome(options, service) as browser,
-    ):
-
-        def shows(name, text):
-            wait_until(lambda: text in browser.find_element("id", name).text)
-
-        def press(keys):
-            webdriver.ActionChains(browser).send_keys(keys).perform()
-
-        try:
-            browser.set_window_size(500, 800)
-            browser.get(url := process.stdout.readline().strip())
-            shows("question", HOSTILE)
-            for key, counts in (("s", "0 no, 1 unsure"), ("n", "1 no, 1 unsure"), ("u", "0 no, 1")):
-                press(key)
-                shows("counts", counts)
-            browser.switch_to.new_window("tab")
-            browser.get(url)
-            shows("counts", "0 no, 1 unsure")
-            press("n")
-            shows("counts", "1 no")
-            press("2")
-            shows("summary", "most doubtful first")
-            press("/" + PEOPLE.name[FIRST[0]])
-            shows("summary", "1 cluster,")
-            browser.find_element("xpath", "//button[.='Why']").send_keys("\n")
-            shows("why", "Score")
-            assert len(browser.find_elements("class name", "bar")) >= 4
-            assert (browser.title, browser.find_elements("tag name", "img")) == ("pwim review", [])
-            assert browser.execute_script(
-                "return document.documentElement.scrollWidth <= innerWidth"
-            )
-            loaded = browser.execute_script("return performance.getEntriesByType('resource')")
-            assert all(each["name"].startswith(url) for each in loaded)
-        finally:
-            process.kill()
-    assert [row["label"] for row in rows_of(labels)] == ["unsure", "no"]

@@ -16,7 +16,7 @@ from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 
 import pwim_keras
 from pwim_keras.data.options import ReadOptions
-from pwim_keras.data.sheets import read_sheets
+from pwim_keras.data.tables import read_sheets
 from pwim_keras.matching import lookup
 from pwim_keras.matching.saved_index import SavedIndex
 from pwim_keras.progress import Quiet
@@ -62,7 +62,9 @@ def test_a_served_run_scores_as_python_does_and_looks_rows_up(
             assert [(each["id"], each["cluster"]) for each in json.load(reply)["matches"]] == [
                 ("new", 900)
             ]
-        assert client.lookup(asked) == found[1:]
+        (left,) = client.lookup(asked)
+        assert left[:4] == found[1][:4]
+        assert (found[1].master["cluster_size"], left.master["cluster_size"]) == (2, 1)
         for body in (b"[", b'{"row": {"nmae": "x"}}', b'{"row": "x", "k": 0}'):
             with pytest.raises(HTTPError, match="400"):
                 urlopen(address, body)

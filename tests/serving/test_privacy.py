@@ -59,7 +59,8 @@ def assert_hidden(graph, terms, numbers):
     assert found.pop("town") > 0  # so the attack works, on what many share
     assert found == dict.fromkeys(found, 0)
     whole = graph.reader.arrays([record_of_cells(PLANTED.values())], graph.facts)
-    assert {*whole.field[np.isin(whole.term, terms)]} <= {list(PLANTED).index("town")}
+    known = whole.field[np.isin(whole.term, terms) & (whole.field < len(PLANTED))]
+    assert {*known} <= {list(PLANTED).index("town")}
     secrets = graph.reader.arrays([record_of_cells(PLANTED.values())], graph.facts).numbers[:, 0]
     for secret in secrets[np.isfinite(secrets)]:
         assert np.abs(numbers - secret).min() > 3

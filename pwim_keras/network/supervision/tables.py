@@ -11,7 +11,7 @@ from pwim_keras.blocking.pool import Pool
 from pwim_keras.blocking.siblings import siblings
 from pwim_keras.config import Config
 from pwim_keras.data.pairs import Pairs, joined
-from pwim_keras.data.sheets import Tables
+from pwim_keras.data.tables import Tables
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.known import Families, families_of_matches
 from pwim_keras.network.supervision.holding_out import FOLDS, dealt, with_folds

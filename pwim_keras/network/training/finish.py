@@ -1,6 +1,7 @@
 """Measuring the chosen model beside the baselines. Only here are test pairs looked at."""
 
 import shutil
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from pwim_keras.evaluation.decision import abstaining_threshold, choose_threshol
 from pwim_keras.evaluation.metrics import category_figures, measure
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.network.graph import NetworkGraph
+from pwim_keras.network.scorer import NetworkScorer
 from pwim_keras.network.supervision.look_alikes import threshold_among_look_alikes
 from pwim_keras.network.training import folds
 from pwim_keras.network.training.job import Data, Job
@@ -23,19 +25,24 @@ from pwim_keras.reporting.report import write_report
 from pwim_keras.wording import cut_note, option
 
 _LOST_BY_ABSTAINING = 0.03
+# From a run, its graph, and its held-out logits of some pairs, to a better run and its logits.
+Join = Callable[[runs.Run, NetworkGraph, Pairs, np.ndarray], tuple[NetworkScorer, np.ndarray]]
 
 
-def finish(job: Job, run: runs.Run, scoring: NetworkGraph, progress: Progress) -> None:
-    data, record, precision = job.data, run.record, job.config.precision
+def finish(job: Job, scorer: NetworkScorer, progress: Progress, join: Join | None) -> NetworkScorer:
+    data, record, precision = job.data, scorer.record, job.config.precision
+    if data.folds:
+        held_out, cut = folds.held_out_logits(job, record.best_epoch or 0), None
+    else:
+        held_out, cut = scorer.graph.logits(data.dev.text_a, data.dev.text_b)
+    if join is not None:
+        scorer, held_out = join(scorer.run, scorer.graph, data.dev, held_out)
+    run, scoring = scorer.run, scorer.graph
 
     def predict(pairs: Pairs) -> Predictions:
         return run.decision.apply(pairs.task, *scoring.logits(pairs.text_a, pairs.text_b))
 
-    if data.folds:
-        held_out = folds.held_out_logits(job, record.best_epoch or 0)
-        on_dev = {"model": run.decision.apply(data.dev.task, held_out)}
-    else:
-        on_dev = {"model": predict(data.dev)}
+    on_dev = {"model": run.decision.apply(data.dev.task, held_out, cut)}
     splits = {"dev": (data.dev, on_dev)}
     if data.test is not None:
         splits["test"] = data.test, {"model": predict(data.test)}
@@ -44,9 +51,9 @@ def finish(job: Job, run: runs.Run, scoring: NetworkGraph, progress: Progress) -
         figures = record.metrics[name] = {
             key: measure(pairs, each) for key, each in systems.items()
         }
-        figures["model"]["cut"] = cut = int(systems["model"].cut.sum())
-        if cut:
-            progress.warn(cut_message(job, cut, name))
+        figures["model"]["cut"] = count = int(systems["model"].cut.sum())
+        if count:
+            progress.warn(cut_message(job, count, name))
         if data.examples:
             figures["classifier"] = _classifier_figures(data, name)
         else:
@@ -80,6 +87,7 @@ def finish(job: Job, run: runs.Run, scoring: NetworkGraph, progress: Progress) -
     runs.write_record(job.out, record)
     (job.out / runs.CHECKPOINT).unlink(missing_ok=True)
     shutil.rmtree(job.out / runs.FOLDS, ignore_errors=True)
+    return scorer
 
 
 def cut_message(job: Job, cut: int, role: str) -> str:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pwim_keras import runs
 from pwim_keras.config import Config
@@ -29,6 +30,7 @@ class Data:
         siblings: Texts of one table that are known to differ, to choose `dedupe`'s threshold on.
         examples, held_out: What the pairs were drawn from, and by split, the examples that are the
             first texts of the dev and test pairs.
+        rows: The tables and their labels, for the model that this one is to be joined with.
         best_only, guessed, left_out: As in a run's record.
     """
 
@@ -45,6 +47,7 @@ class Data:
     siblings: tuple[list[str], list[str]] | None = None
     examples: Examples | None = None
     held_out: dict[str, Examples] = field(default_factory=dict)
+    rows: Any = None
     best_only: bool = False
     guessed: bool = False
     left_out: int = 0

@@ -17,7 +17,7 @@ from pwim_keras.network.scorer import NetworkScorer
 from pwim_keras.network.survey import survey_text
 from pwim_keras.network.training import folds
 from pwim_keras.network.training.cluster import Cluster
-from pwim_keras.network.training.finish import cut_message, finish
+from pwim_keras.network.training.finish import Join, cut_message, finish
 from pwim_keras.network.training.job import Job, is_chief
 from pwim_keras.network.training.loop import Loop
 from pwim_keras.network.weights import named_weights, set_arrays
@@ -28,7 +28,10 @@ from pwim_keras.wording import option
 
 
 def run_job(
-    job: Job, progress: Progress, callbacks: Sequence[keras.callbacks.Callback] = ()
+    job: Job,
+    progress: Progress,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
+    join: Join | None = None,
 ) -> NetworkScorer | None:
     """Train, and return the best model. Folds, and workers other than the chief, get None."""
     with ExitStack() as stack:
@@ -56,9 +59,10 @@ def run_job(
             return None
         run, scoring = runs.open_run(job.out), loop.scoring
         set_arrays(scoring.model, run.weights)  # it is traced already
-        if is_over:
-            finish(job, run, scoring, progress)
-        return NetworkScorer(replace(run, path=out) if is_over else run, scoring)
+        if not is_over:
+            return NetworkScorer(run, scoring)
+        best = finish(job, NetworkScorer(run, scoring), progress, join)
+        return type(best)(replace(best.run, path=out), best.graph)
 
 
 def _agreed(job: Job, cluster: Cluster, progress: Progress) -> Job:

@@ -1,180 +1,184 @@
-// Users' text only ever becomes a text node.
-const $ = (id) => document.getElementById(id);
-const number = (value) => value.toLocaleString("en");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const history = [];
-let status, asked, chosen, page = 0, listing = 0, isBusy = false;
+import { $, button, card, counted, element, estimate, number, pairTable } from "./draw.js";
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.flat().filter((child) => child || child === 0));
-  return node;
+// A pair that has been up for less than this has not been seen.
+const GLANCE_MS = 250;
+const VIEWS = ["label", "review", "finish", "history"];
+// This tab's own steps, so that its undo never takes back another tab's.
+const own = JSON.parse(sessionStorage.getItem("steps") ?? "[]");
+let status, asked, askedAt, chosen, listed, page = 0, listing = 0, saving = Promise.resolve();
+
+const view = () => VIEWS.find((name) => `#${name}` === location.hash) ?? "label";
+const keysOf = (pair) => pair.rows.map((row) => row.key);
+
+async function fetched(path, body) {
+  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
+  const response = await fetch(path, body && { ...post, body: JSON.stringify(body) })
+    .catch(() => Promise.reject(Error("pwim review has stopped. Earlier answers are in the file.")));
+  if (response.ok) return response;
+  throw Error(`Not done: ${(await response.json().catch(() => ({}))).error ?? response.statusText}`);
 }
 
-const button = (text, onclick) => element("button", { onclick }, text);
-
 async function call(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
-  const response = await fetch(`api/${path}`, body && { ...post, body: JSON.stringify(body) })
-    .catch(() => Promise.reject(Error("pwim review has stopped. Earlier answers are in the file.")));
-  const answer = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw Error(`Not done: ${answer.error}`);
+  const answer = await (await fetched(`api/${path}`, body)).json();
+  if ("entry" in answer) own.push(answer.entry);
   if (answer.status) showStatus(answer.status);
   return answer;
 }
 
 function showError(message) {
-  Object.assign($("error"), { textContent: message, hidden: !message });
+  $("error").textContent = message;
+  $("error").togglePopover(false); // so that it comes up above a dialog
+  $("error").togglePopover(Boolean(message));
+}
+
+// Changes go out one after another, and none is dropped. One that fails redraws the view.
+function queued(action) {
+  showError("");
+  saving = saving.then(action).catch((error) => route().catch(() => {}).then(() => showError(error.message)));
 }
 
 function showStatus(latest) {
   status = latest;
-  const { yes, no, unsure } = status.labels, isLink = status.tables.length > 1;
-  $("tables").textContent = status.tables.join(" and ");
-  $("counts").textContent = `${counted(status.rows, "row")} in ${counted(status.clusters, "cluster")}, ` +
-    `${number(status.doubtful)} rows doubtful. Labels: ${yes} yes, ${no} no, ${unsure} unsure.`;
-  const figures = Object.entries(status.estimate).map(([name, values]) => {
-    const [middle, low, high] = values.map((value) => value.toFixed(2));
-    return `${name} ${middle} (${low} to ${high})`;
-  });
-  $("estimate").textContent = (status.refitting ? "Refitting… " : "") +
-    (figures.length ? `Estimated ${figures.join(", ")}` : "20 labels give a first estimate of accuracy.");
+  const { yes, no, unsure } = status.labels, isLink = status.links !== null, odd = status.surprising;
+  $("tables").textContent = status.tables.join(isLink ? " and " : ", ");
+  $("counts").textContent = `${counted(status.rows, "row")}, ` +
+    `${isLink ? counted(status.links, "link") : counted(status.clusters, "cluster")}, ` +
+    `${number(status.doubtful)} doubtful. Labels: ${yes} yes, ${no} no, ${unsure} unsure.` +
+    (status.refitting ? " Refitting…" : "");
+  $("estimate").textContent = estimate(status);
   $("result-name").textContent = isLink ? "The links" : "Every row, with its cluster";
   $("command").textContent = isLink ? "pwim link" : "pwim dedupe";
   $("merged").hidden = isLink;
-  for (const undo of document.querySelectorAll(".undo")) undo.disabled = !history.length;
-  if (status.failure) showError(`The model could not be refitted: ${status.failure}`);
-}
-
-function pairTable(pair) {
-  const widest = Math.max(5, ...pair.fields.map((field) => Math.abs(field.effect ?? 0)));
-  const value = (parts) => element("td", { dir: "auto" },
-    parts.map(([text, differs]) => (differs ? element("mark", {}, text) : text)));
-  const effect = (size) => {
-    const bar = element("div", { className: size < 0 ? "bar against" : "bar" });
-    bar.style.width = `${(50 * Math.abs(size)) / widest}%`;
-    const text = size.toLocaleString("en", { maximumFractionDigits: 1, signDisplay: "exceptZero" });
-    return element("td", { className: "effect" }, element("div", { className: "axis" }, bar), text);
-  };
-  const filled = pair.fields.filter((field) => field.parts.flat().some(([text]) => text));
-  const heads = ["", ...pair.ids.map((id) => `Row ${id}`), ...("score" in pair ? ["Effect"] : [])];
-  return element("table", { className: "pair" },
-    element("tr", {}, heads.map((text) => element("th", { scope: "col" }, element("bdi", {}, text)))),
-    filled.map((field) => element("tr", {}, element("th", { scope: "row", dir: "auto" }, field.name),
-      field.parts.map(value), "effect" in field && effect(field.effect))));
-}
-
-function ask(pair) {
-  asked = pair;
-  $("ask").textContent = pair ? "Are these the same?" : "There is nothing left to ask.";
-  $("question").replaceChildren(pair ? pairTable(pair) : "");
-  for (const id of ["yes", "no", "unsure"]) $(id).disabled = !pair;
-}
-
-// One change at a time, so that a second key cannot answer a pair that nobody has seen.
-async function exclusively(action) {
-  if (isBusy) return;
-  isBusy = true;
-  try {
-    showError("");
-    await action();
-  } finally {
-    isBusy = false;
+  $("surprise").hidden = !odd;
+  if (odd) {
+    $("surprise-title").textContent = `You said ${odd.label} to this pair, against strong evidence. Did you mean it?`;
+    $("surprise-body").replaceChildren(pairTable(odd));
   }
+  sessionStorage.setItem("steps", JSON.stringify(own));
+  for (const undo of document.querySelectorAll(".undo")) undo.disabled = !own.length;
+  $("clusters").inert = listed !== status.version;
+  if (status.failure) showError(status.failure);
 }
 
-const change = (path, body) => exclusively(async () => {
-  const answer = await call(path, body);
-  history.push(answer.undo);
-  showStatus(answer.status);
-  chosen = undefined;
-  await (view() === "label" ? ask(answer.pair) : list());
-});
-
-const answer = (label) => asked && change("labels", { labels: [[...asked.rows, label]] });
-
-const undo = () => history.length && exclusively(async () => {
-  const labels = history.at(-1), latest = await call("labels", { labels });
-  history.pop();
-  showStatus(latest.status);
-  await (view() === "label" ? ask(await call(`pair?a=${labels[0][0]}&b=${labels[0][1]}`)) : list());
-});
-
-async function why(a, b) {
-  const pair = await call(`pair?a=${a}&b=${b}&why`);
-  $("why-title").textContent = `Score ${pair.score.toFixed(2)}`;
-  $("why-body").replaceChildren(pairTable(pair));
-  $("why").showModal();
+function ask(pair, otherwise = "There is nothing left to ask.") {
+  const isNew = JSON.stringify(pair?.rows) !== JSON.stringify(asked?.rows);
+  asked = pair && { ...pair, version: isNew ? status.version : asked.version };
+  if (isNew) askedAt = performance.now();
+  $("ask").textContent = pair ? "Are these the same?" : otherwise;
+  $("question").replaceChildren(pair ? pairTable(pair) : "");
+  for (const id of ["yes", "no", "unsure"]) $(id).ariaDisabled = !pair;
 }
 
-function card(cluster, isPreview) {
-  const rows = isPreview ? cluster.rows.toSorted((a, b) => a.part - b.part) : cluster.rows;
-  const rival = !isPreview && cluster.rival, first = rows[0].row;
-  const shown = status.fields.map((_, at) => at)
-    .filter((at) => [...rows, rival].some((row) => row && row.cells[at]));
-  const line = (row, className, ...actions) => element("tr", { className },
-    element("td", {}, row.partner >= 0 && button("Why", () => why(row.row, row.partner)), actions),
-    [row.id, ...shown.map((at) => row.cells[at])].map((text) => element("td", { dir: "auto" }, text)));
-  const isChosen = rows.some((row) => row.row === chosen);
-  const choose = () => {
-    chosen = isChosen ? undefined : first;
-    return list();
-  };
-  const merge = (a, b) => change("merge", { a, b });
-  const title = counted(cluster.size, "row") + (cluster.size > rows.length ? `, ${rows.length} shown` : "") +
-    (cluster.doubt > 0.2 && !isPreview ? ": doubtful" : "");
-  return element("article", { className: isChosen ? "chosen" : "" },
-    element("div", {}, element("h3", {}, title), !isPreview && (chosen === undefined || isChosen
-      ? button(isChosen ? "Cancel" : "Merge with…", choose)
-      : button("Merge with the chosen one", () => merge(chosen, first)))),
-    element("div", { className: "scroll" }, element("table", {},
-      element("tr", {}, ["", "id", ...shown.map((at) => status.fields[at])]
-        .map((text) => element("th", { scope: "col", dir: "auto" }, text))),
-      rows.map((row, at) => line(row, at && row.part !== rows[at - 1].part ? "part" : "",
-        !isPreview && cluster.size > 1 && button("Take out", () => change("take-out", { a: row.row })))),
-      rival && element("tr", { className: "rival" },
-        element("th", { colSpan: shown.length + 2 }, "The nearest row of another cluster")),
-      rival && line(rival, "rival", button("Merge", () => merge(rival.partner, rival.row))))));
+// The next pair is up at once, so a key that is pressed during the save answers what is seen.
+function answer(label) {
+  if (!asked || performance.now() - askedAt < GLANCE_MS) return;
+  const body = { rows: keysOf(asked), label, version: asked.version }, next = asked.after?.[label];
+  ask(next, "Saving…");
+  const shown = asked;
+  queued(async () => {
+    const { question } = await call("answer", { ...body, showing: next ? keysOf(next) : null });
+    if (asked === shown) ask(question);
+  });
+}
+
+const undo = (entry) => queued(async () => {
+  const number = entry ?? own.at(-1);
+  if (number === undefined) return;
+  if (own.includes(number)) own.splice(own.indexOf(number), 1);
+  const { rows } = await call("undo", { entry: number });
+  await (rows && view() === "label" ? ask((await call("pair", { rows })).pair) : route());
+});
+
+function showDialog(title, text, body, apply) {
+  $("dialog-title").textContent = title;
+  $("dialog-text").textContent = text;
+  $("dialog-body").replaceChildren(...body);
+  Object.assign($("apply"), { hidden: !apply, onclick: apply });
+  if (!$("dialog").open) $("dialog").showModal();
+}
+
+async function why(rows) {
+  const { pair } = await call("pair?why", { rows });
+  showDialog(`Score ${pair.score.toFixed(2)}`,
+    "A bar is what that field adds to the log odds of a match, or takes away.", [pairTable(pair)]);
+}
+
+const correct = (title, change) => queued(async () => {
+  const body = { ...change, version: listed };
+  showDialog(title, "Working out what this would change…", []);
+  const found = await call("preview", body).catch((error) => ($("dialog").close(), Promise.reject(error)));
+  if (!$("dialog").open) return;
+  const others = change.rows ? "other row" : "row";
+  showDialog(title, `${counted(found.before, "cluster")} would become ${number(found.after)}. ` +
+    (found.others ? `${counted(found.others, others)} would change, at the dashes.` : `No ${others} would change.`),
+  found.clusters.map((cluster) => card(cluster, status.fields)), () => {
+    $("dialog").close();
+    chosen = undefined;
+    queued(() => call("correct", body).then(list));
+  });
+});
+
+const actions = {
+  why,
+  merge: (rows) => correct("Merge", { action: "merge", rows }),
+  split: (rows) => correct(rows.length > 1 ? "Split" : "Take out", { action: "split", rows }),
+  isChosen: (rows) => rows.some((row) => JSON.stringify(row.key) === JSON.stringify(chosen)),
+  merging(rows) {
+    if (chosen && !actions.isChosen(rows)) return button("Merge with the chosen one", () => actions.merge([chosen, rows[0].key]));
+    return button(chosen ? "Cancel" : "Merge with…", () => ((chosen = chosen ? undefined : rows[0].key), list()));
+  },
+};
+
+function showThreshold(threshold) {
+  $("threshold").value = threshold ?? 0.4;
+  $("threshold-value").value = threshold?.toFixed(2) ?? "left to the model";
+  $("automatic").hidden = status.threshold === null;
 }
 
 // A slow answer must not replace that of a later request.
-async function showClusters(path, isPreview, summary) {
+async function list() {
   const turn = ++listing, hadFocus = $("clusters").contains(document.activeElement);
   $("summary").textContent = "Working…";
-  const found = await call(path);
+  const found = await call(`clusters?${new URLSearchParams({ search: $("search").value, page })}`);
   if (turn !== listing) return;
-  $("summary").replaceChildren(...summary(found));
-  $("clusters").replaceChildren(...found.clusters.map((cluster) => card(cluster, isPreview)));
-  $("earlier").disabled = isPreview || !page;
-  $("later").disabled = isPreview || !found.more;
-  if (hadFocus) $("clusters").querySelector("button")?.focus({ preventScroll: true });
+  listed = found.status.refitting ? undefined : found.status.version;
+  $("summary").textContent = `${counted(found.total, "cluster")}, the most doubtful first.` +
+    (chosen ? " Now find the cluster to merge with." : "");
+  $("clusters").replaceChildren(...found.clusters.map((cluster) => card(cluster, status.fields, actions)));
+  $("clusters").inert = !listed;
+  $("earlier").disabled = !page;
+  $("later").disabled = !found.more;
+  showThreshold(status.threshold);
+  if (hadFocus) $("clusters").querySelector("button:enabled")?.focus({ preventScroll: true });
 }
 
-const list = () => showClusters(`clusters?${new URLSearchParams({ search: $("search").value, page })}`, false, (found) => {
-  $("threshold").value = status.threshold;
-  $("threshold-value").value = status.threshold.toFixed(2);
-  const hint = chosen === undefined ? "" : " Now find the cluster to merge with.";
-  return [`${counted(found.total, "cluster")}, the most doubtful first.${hint}`];
-});
-
-function preview() {
-  const threshold = $("threshold").valueAsNumber;
-  return showClusters(`threshold?threshold=${threshold}`, true, (found) => [
-    `At ${threshold.toFixed(2)}, ${counted(found.changed, "row")} would change, and ${number(found.before)} ` +
-      `clusters would become ${number(found.after)}. These would ` +
-      `${found.after < found.before ? "merge" : "split"} at the dashes. `,
-    button("Use it", () => call("threshold", { threshold }).then(list)), " ", button("Cancel", list),
-  ]);
+async function showHistory() {
+  const { entries } = await call("history");
+  $("entries").replaceChildren(...entries.map((entry) => element("li", { value: entry.number + 1 },
+    element(entry.undone ? "s" : "b", {}, entry.what), " ",
+    entry.undone ? "undone" : button("Undo", () => undo(entry.number)),
+    entry.rows.map((text) => element("div", { dir: "auto" }, text)),
+    entry.more > 0 && `and ${counted(entry.more, "more row")}`)));
 }
 
-const view = () => (["#review", "#finish"].includes(location.hash) ? location.hash.slice(1) : "label");
+async function download(name) {
+  const href = URL.createObjectURL(await (await fetched(`download/${name}`)).blob());
+  element("a", { href, download: name }).click();
+}
 
 async function route() {
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === `#${view()}` ? "page" : null;
     $(`${link.hash.slice(1)}-view`).hidden = !link.ariaCurrent;
   }
-  await (view() === "review" ? list() : ask((await call("question")).pair));
+  const label = async () => ask((await call("question")).question);
+  await { label, review: list, finish: () => call("status"), history: showHistory }[view()]();
+}
+
+async function poll() {
+  if (!status || document.hidden || $("dialog").open) return;
+  await call("status");
+  if (view() === "review" && listed !== status.version) await list();
 }
 
 function turn(to) {
@@ -183,23 +187,29 @@ function turn(to) {
   return list();
 }
 
-for (const label of ["yes", "no", "unsure"]) $(label).onclick = () => answer(label);
-for (const each of document.querySelectorAll(".undo")) each.onclick = undo;
-$("close").onclick = () => $("why").close();
+for (const label of ["yes", "no", "unsure"]) $(label).onclick = (event) => event.detail > 1 || answer(label);
+for (const each of document.querySelectorAll(".undo")) each.onclick = () => undo();
+for (const each of document.querySelectorAll("[data-file]")) each.onclick = () => queued(() => download(each.dataset.file));
+$("meant").onclick = () => call("meant", { rows: keysOf(status.surprising) });
+$("slip").onclick = () => call("answer", { rows: keysOf(status.surprising), label: null, version: status.version });
+$("close").onclick = () => $("dialog").close();
+$("dialog").onclose = () => showThreshold(status.threshold);
+$("error").onclick = () => showError("");
 $("search").oninput = () => turn(0);
 $("earlier").onclick = () => turn(page - 1);
 $("later").onclick = () => turn(page + 1);
-$("threshold").oninput = () => ($("threshold-value").value = $("threshold").valueAsNumber.toFixed(2));
-$("threshold").onchange = preview;
-addEventListener("hashchange", route);
+$("threshold").oninput = () => showThreshold($("threshold").valueAsNumber);
+$("threshold").onchange = () => correct("Another threshold", { action: "threshold", threshold: $("threshold").valueAsNumber });
+$("automatic").onclick = () => correct("The model's own threshold", { action: "threshold" });
+addEventListener("hashchange", () => queued(route));
 addEventListener("unhandledrejection", (event) => showError(event.reason.message));
 addEventListener("keydown", (event) => {
-  const isTyping = event.target === $("search") || $("why").open;
+  const isTyping = event.target === $("search") || $("dialog").open;
   if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const go = (name) => () => (location.hash = name);
-  const keys = { 1: go("label"), 2: go("review"), 3: go("finish"), u: undo };
+  const keys = { u: () => undo() };
+  VIEWS.forEach((name, at) => (keys[at + 1] = () => (location.hash = name)));
   if (view() === "review") keys["/"] = () => $("search").focus();
-  if (view() === "label") Object.assign(keys, { y: $("yes").onclick, n: $("no").onclick, s: $("unsure").onclick });
+  if (view() === "label") Object.assign(keys, { y: () => answer("yes"), n: () => answer("no"), s: () => answer("unsure") });
   // On a keyboard of another script, a key goes by its place.
   const key = /^[ -~]$/.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, "");
   if (keys[key.toLowerCase()]) {
@@ -207,5 +217,8 @@ addEventListener("keydown", (event) => {
     keys[key.toLowerCase()]();
   }
 });
-setInterval(() => status?.refitting && call("status").then(showStatus), 1000);
-route();
+(async () => {
+  for (queued(route); ; await poll().catch((error) => showError(error.message))) {
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+  }
+})();

@@ -76,7 +76,8 @@ class Service:
             asked = _Question.model_validate_json(body)
             known_as = {plain(name) for own in model.fields for name in (own.left, own.right)}
             # As a table of one column, it would be read as a plain text.
-            if known_as and isinstance(row := asked.row, dict) and len(row) == 1:
+            is_of_one_table = known_as and not model.fields[0].sources
+            if is_of_one_table and isinstance(row := asked.row, dict) and len(row) == 1:
                 asked.row = row if plain(*row) in known_as else {model.fields[0].left: "", **row}
             (text,) = as_texts([asked.row], "row", model.fields)
         except InputError as error:
@@ -94,7 +95,10 @@ class Service:
         scores = found["score"].astype(str).astype(float)
         is_match = found["label"] == 1 if asked.threshold is None else scores >= asked.threshold
         best = [at for at in np.argsort(-scores, kind="stable") if is_match[at]][: asked.k]
-        return {"matches": [known[at]._replace(score=scores[at])._asdict() for at in best]}
+        matches = (
+            index.with_master(known[at]._replace(score=scores[at]), model.fields) for at in best
+        )
+        return {"matches": [each._asdict() for each in matches]}
 
     def predict(self, request: Any) -> Any:
         number, model = self.find(request.model_spec)

@@ -11,7 +11,7 @@ import tensorflow as tf
 import tensorflow_text  # noqa: F401  (registers the op that an export's tokenizer uses)
 from tensorflow_serving.apis import prediction_log_pb2
 
-from pwim_keras.data.records import Field
+from pwim_keras.data.records import Field, of_signature
 from pwim_keras.lexical.token_rules import DEFAULT_MAX_TOKENS
 from pwim_keras.serving.local.batching import Batcher
 from pwim_keras.serving.local.site import version_folders
@@ -46,9 +46,7 @@ class Model:
                 self._run(name, inputs)
         self._batcher, self.fields = Batcher(self._run), tuple[Field, ...]()
         if "fields" in self.inputs:
-            names = self._run("fields", {"ask": [b""]})
-            sides = ([name.decode() for name in names[side][0]] for side in ("left", "right"))
-            self.fields = tuple(map(Field, *sides))
+            self.fields = of_signature(self._run("fields", {"ask": [b""]}))
 
     def run(self, signature: str, inputs: Mapping[str, Sequence[bytes]]) -> dict[str, np.ndarray]:
         return self._batcher.run(signature, inputs)
