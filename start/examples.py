@@ -23,6 +23,7 @@ from pwim_keras.fields.tracing import traced_once
 from pwim_keras.runs import Arrays
 from start.generated import Generated, generated, handful
 from start.grids import Families
+from start.kin import Indexed, Lots
 
 # Of most tables only some rows are compared. The decision needs all of a row's rivals.
 _ASKED, _WHOLE_UP_TO, _KEPT = 110, 4000, 320
@@ -68,13 +69,17 @@ def prepare(weights: Arrays, seeds: range, folder: Path) -> list[Path]:
 
 
 def _tables(seed: int) -> Iterator[tuple[Generated, bool]]:
-    """One of any kind, and now and then one of the two that the judges find hardest."""
+    """One of any kind, and now and then one of those that the judges find hardest."""
     share = np.random.default_rng(seed).random()
     size = round(3 * 10**share if seed % 14 == 5 else 40 * 20**share**0.8)
     large = next((own for every, own in _LARGE.items() if seed % every == 7), size)
     yield generated(seed, large), seed % 3 == 0
     if seed % 10 == 0:
         yield generated(seed, size, Families), seed % 20 == 0
+    if seed % 9 == 2:
+        yield generated(seed, size, Lots), seed % 27 == 2
+    if seed % 36 == 4:
+        yield generated(seed, 3 * size, Indexed), False
     if seed % 3 == 1:
         yield handful(seed), True
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from start import lists
 from start.grids import Grids, Messages
+from start.kin import Lots
 from start.mentions import Careers, Mentions, Offers, Transliterated
 from start.worlds import (
     Firms,
@@ -73,6 +74,9 @@ def generated(seed: int, size: int, kind: type[World] | None = None) -> Generate
     extras = [_extra(world, way if is_full else None) for way in ways[:count]]
     extras = extras if len(names) > 1 else extras[: chance.choice([0, 0, 1, 3])]
     copies, alike = _copies(chance, is_link, size), chance.choice(world.alike)
+    if kind is Lots and not is_link and chance.random() < 0.8:
+        extras += [_extra(world, way) for way in (10, 8, 11)[: chance.randrange(4)]]
+        copies = partial(_few, chance, chance.choice([0, 0.03, 0.08, 0.2]))
     if households:
         alike = max(min(alike, 0.6), chance.choice([0, 0.2, 0.4]))
     # A ledger or a log has a row for each thing that an entity did, so few entities fill it.
@@ -238,6 +242,10 @@ def _copies(chance: Random, is_link: bool, size: int) -> Callable[[], tuple[int,
         return (2 + min(int(more), size // 8),)
 
     return within
+
+
+def _few(chance: Random, share: float) -> tuple[int, ...]:
+    return (1 + (chance.random() < share),)
 
 
 def _many(chance: Random, size: int, usual: int) -> tuple[int, ...]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from start import lists
 from start.grids import Families, Grids, Messages, Spellings
+from start.kin import Indexed
 from start.mentions import Careers, Mentions, Offers
 from start.worlds import STYLES, Thing, Titles, World
 
@@ -86,6 +87,8 @@ class Habit:
         return ", ".join(map(self.person, names))
 
     def title(self, text: str, thing: Thing) -> str:
+        if isinstance(self.world, Indexed) and self.chance.random() < 2.5 - 4 * self.form:
+            text = ", ".join(text.rpartition(" ")[::-2])
         for turn in range(4):
             if not (self.reworded() or (self.is_renamed and not turn)):
                 break

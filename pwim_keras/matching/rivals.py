@@ -13,6 +13,10 @@ from pwim_keras.blocking.nearest import ranks
 
 # Log odds beyond this say no more, and a candidate that is missing has the lowest.
 LIMIT = 10.0
+# So that no lack of rivals makes a match of a pair that is clearly none.
+_MOST_RAISED = 5.0
+# The least that a link gains if each of its rows is the other's best, however few rows have one.
+_FOR_THE_BEST = 1.0
 _KEPT, _RANKS, _PASSES, _PAIRS_AT_ONCE = 12, [0, 1, 2, 4, 9], 6, 2**16
 _QUANTILES = [0.1, 0.3, 0.5, 0.7, 0.9]
 OF_A_TABLE = 7 * len(_QUANTILES) + 5  # the last features are the same for all its pairs
@@ -91,5 +95,9 @@ class Rivals:
             hidden = self.features(pairs[:, own], odds[own])
             for kernel, bias in zip(weights[:-2:2], weights[1:-2:2], strict=True):
                 hidden = np.maximum(hidden @ kernel + bias, 0)
-            found[own] = np.minimum(odds[own], LIMIT) + (hidden @ weights[-2] + weights[-1])[:, 0]
+            change = np.minimum((hidden @ weights[-2] + weights[-1])[:, 0], _MOST_RAISED)
+            alone = np.minimum(odds[own], LIMIT)
+            is_best = (alone >= self._best[pairs[:, own] + self._offset, 0] - 1e-3).all(axis=0)
+            least = np.where(is_best & self._is_link, _FOR_THE_BEST, -np.inf)
+            found[own] = alone + np.maximum(change, least)
         return found
