@@ -34,6 +34,9 @@ def spelt_one_way(cells: Sequence[str], records: Sequence[str] | None = None) ->
     values = sorted({text for text in texts.values() if text and not says_none(text)})
     sample = values[:: len(values) // _SAMPLE + 1]
     kind, lead = kind_of(sample), day_lead(values)
+    # Codes that are typed in groups look like several words.
+    is_coded = sum(len(_digits(own)) > max(len(own) / 2, 5) for own in sample) > 0.7 * len(sample)
+    kind = "code" if is_coded and kind in ("name", "category", "free text") else kind
     spelling = {value: _spelt(value, kind, lead) for value in values}
     if kind in ("code", "phone", "e-mail", "date"):
         none = {value for value in values if _is_made_up(value, spelling[value], kind)}

@@ -97,6 +97,14 @@ def test_a_placeholder_is_no_value_to_a_rule_and_is_named(by_start, none, caplog
     assert f"count as no value: {none!r}" in caplog.text
 
 
+def test_a_code_is_one_however_many_rows_type_it_in_groups(by_start):
+    spaced = [f"GB {own[2:5]} {own[5:9]} {own[9:]}" for own in VAT]
+    keys = [*VAT, *spaced, "PENDING", "PENDING"]
+    frame = frame_of([letter * 4 for letter in "abcdefghijklmnopqrst"], vat=keys)
+    found = pwim_keras.dedupe(frame, matcher=by_start, same="vat")
+    assert found.cluster.tolist() == [*range(1, 10), *range(1, 12)]
+
+
 def test_same_does_not_join_the_strangers_who_were_given_the_offices_number(by_start):
     phones = [f"020 7946 {1000 + at}" for at in range(60)] + ["020 7000 4821"] * 20
     frame = frame_of([f"{at:04} x" for at in range(80)], phone=phones)
