@@ -138,8 +138,9 @@ class World:
 
 
 class People(World):
-    keys = ("first last", "first last", "person", "person email", "first middle last")
-    others, linked = (0, 1, 2, 3, 3, 4, 4, 5, 5, 6, 7, 9), 0.25
+    keys: Sequence[str] = (*["first last"] * 2, "person", "person email", "first middle last")
+    others: Sequence[int] = (0, 1, 2, 3, 3, 4, 4, 5, 5, 6, 7, 9)
+    linked = 0.25
     rest: Sequence[str] = (
         "born",
         "born",

@@ -214,4 +214,24 @@ def shared_by_chance(facts: Facts, sample: Sample) -> np.ndarray:
     has_numbers = np.bincount(found.field, found.channel("is_number") - 0.5, len(facts.kinds)) > 0
     summary = FieldSummary(*facts.field_summary[:, len(KINDS) :].T)
     is_seen = np.expm1(5 * summary.log_matches_seen) >= 15
-    return is_seen & (np.maximum(by_spelling, as_numbers * has_numbers) < _BEYOND_CHANCE)
+    is_idle = is_seen & (np.maximum(by_spelling, as_numbers * has_numbers) < _BEYOND_CHANCE)
+    return is_idle | _of_a_batch(sample, len(facts.kinds))
+
+
+def _of_a_batch(sample: Sample, fields: int) -> np.ndarray:
+    """Fields of few values that differ by chance between rows which several rare values tie.
+
+    No verdict has a say: one that trusts such a field finds only the matches that bear it out.
+    """
+    found, count = sample.found, len(sample.rank)
+
+    def share(among: np.ndarray) -> np.ndarray:
+        each = found.channel("exact"), 1.0
+        equal, seen = (np.bincount(found.field, own * among[found.pair], fields) for own in each)
+        return np.where(seen >= 15, equal / seen.clip(1), np.nan)
+
+    at_random, close = share(~sample.is_near), found.channel("likeness") > 0.7
+    is_rare = 10 * found.channel("rarity") > np.log(sample.offered / 6)
+    ties = np.bincount(found.pair, close & is_rare, count)
+    clashes = np.bincount(found.pair, ~close & is_rare, count)
+    return (at_random > 0.1) & (share((ties >= 4) & (clashes == 0)) < 0.2 + 0.7 * at_random)

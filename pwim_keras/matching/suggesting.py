@@ -90,7 +90,8 @@ class Questions:
             # Far more pairs lie below any level than above, so a batch takes the sides in turn.
             is_off = (step > 0) & ((self._odds > level) != step % 2)
             kind = _TURNS[turn % len(_TURNS)] * (turn >= _FIRST)
-            # Yes answers count only beside some that are no.
+            # Answers of one kind count only beside some of the other.
+            kind = 2 if step % _FIRST == 4 else kind
             kind = 3 if turn % _FIRST == _FIRST - 1 and not any(own[2] for own in answers) else kind
             merits = [
                 -np.abs(self._odds - level) * (4 if turn < _FIRST else 1.5) - 30 * is_off,

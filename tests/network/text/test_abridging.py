@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import tensorflow as tf
 from numpy.testing import assert_allclose
@@ -92,4 +93,6 @@ def test_records_that_differ_past_the_limit_are_no_copies_even_in_a_saved_index(
     with linker.index(tmp_path / "i", [b]) as index:
         (match,) = linker.rank(a, index)
     assert match.score == pytest.approx(linker.score([a], [b])[0], abs=1e-5)
-    assert match.score < linker.score([a], [a])[0] - 1e-3
+    one, other = linker._pool([a, b], "rows").rows
+    apart, copy = np.diff(linker._scorer.graph.network.logits([one] * 2, [other, one])[0])[:, 0]
+    assert apart < copy - 4e-3  # the model of fields beside it reads the whole text

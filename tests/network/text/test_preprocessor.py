@@ -15,11 +15,18 @@ from pwim_keras.runs.vocabulary import FIRST_NGRAM, WORD_END, WORD_START
 from tests.tiny import TINY
 
 TEXTS = ["héllo hi the", "héllo hi cat the", "the the dog"]
+# A vocabulary keeps only what several unrelated texts hold.
+UNRELATED = [
+    "héllo hi the parcel never came although it was promised for monday",
+    "my bank refuses every payment abroad so héllo hi the end",
+    "who knows why printers jam whenever héllo hi the rain starts",
+    "six quick zebras jumped over héllo hi the frozen lake twice",
+]
 
 
 def describe(words, **settings):
     config = TINY.replace(**settings)
-    vocabulary = build_vocabulary(count_texts(TEXTS, config), config)
+    vocabulary = build_vocabulary(count_texts(TEXTS + UNRELATED, config), config)
     table = loader.preprocessor(config, vocabulary).describe(tf.constant(words))
     return vocabulary, {name: values.numpy() for name, values in table.items()}
 
@@ -46,7 +53,8 @@ def test_words_are_cut_into_ngrams_between_two_marks(settings, expected):
 def test_vocabulary_counts_distinct_texts_and_orders_ties_by_spelling():
     vocabulary = build_vocabulary(count_texts(TEXTS * 2, TINY), TINY)
     assert vocabulary.words == ("the", "hi", "héllo", "cat", "dog")
-    assert (vocabulary.word_topics, vocabulary.topics) == ((3, 2, 2, 1, 1), 3)
+    # The first two texts are nearly one, so "the" has two holders.
+    assert (vocabulary.word_topics, vocabulary.topics) == ((2, 2, 2, 1, 1), 3)
 
 
 def test_unseen_words_and_characters_keep_ids_of_their_own():
