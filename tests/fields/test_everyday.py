@@ -72,7 +72,7 @@ def test_the_flats_of_one_house_stay_apart():
 
 
 def test_a_flat_whose_partner_is_absent_does_not_take_its_neighbour():
-    left = pd.DataFrame(rows := flats(STEMS))
+    left = pd.DataFrame(rows := flats(STEMS, (23, 27)))
     right = pd.DataFrame(
         [{"id": at + 1, **abbreviated(own)} for at, own in enumerate(rows) if at % 3]
     )
