@@ -87,9 +87,9 @@ def _agreed(job: Job, cluster: Cluster, progress: Progress) -> Job:
 
 
 def _known_vocabulary(job: Job, cluster: Cluster) -> Vocabulary | None:
-    """A checkpoint goes on with the one that it began with, and fine-tuning with its base's."""
-    stored = ""
-    if cluster.is_chief and job.options.resume and (job.out / runs.CHECKPOINT).exists():
+    """Stored weights go on with the one that they began with, and fine-tuning with its base's."""
+    stored, weights = "", (job.out / name for name in (runs.CHECKPOINT, runs.WEIGHTS))
+    if cluster.is_chief and job.options.resume and any(file.exists() for file in weights):
         with runs.reading(job.out / runs.VOCABULARY):
             stored = (job.out / runs.VOCABULARY).read_text("utf-8")
             Vocabulary.of_json(stored)
