@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from random import Random
 
 import numpy as np
 from scipy import special
@@ -19,14 +20,18 @@ from pwim_keras.fields.counting import survey
 from pwim_keras.fields.facts import Facts
 from pwim_keras.fields.graph import FieldGraph
 from pwim_keras.fields.model import FieldNetwork
+from pwim_keras.fields.sampling import Sample, sampled
+from pwim_keras.fields.signals import with_signals
 from pwim_keras.fields.tracing import traced_once
 from pwim_keras.runs import Arrays
-from start.generated import Generated, generated, handful
+from start.generated import generated, handful
 from start.grids import Families
 from start.kin import Indexed, Lots
+from start.rows import Generated, partly_garbled
+from start.schemas import of_any_schema
 
 # Of most tables only some rows are compared. The decision needs all of a row's rivals.
-_ASKED, _WHOLE_UP_TO, _KEPT = 110, 4000, 320
+_ASKED, _WHOLE_UP_TO, _KEPT = 110, 4000, 240
 # One table in so many has so many rows.
 _LARGE = {2500: 40_000, 300: 8_000, 24: 2_500}
 _weighed = traced_once(weighed)
@@ -35,7 +40,7 @@ _weighed = traced_once(weighed)
 @dataclass
 class Table:
     facts: Facts
-    sample: adapting.Sample
+    sample: Sample
     labels: np.ndarray
     copies: list[np.ndarray]
 
@@ -59,32 +64,38 @@ def prepare(weights: Arrays, seeds: range, folder: Path) -> list[Path]:
     """A file for each table that has rows enough. One that is there already is kept."""
     graph, files = _with(weights), []
     spelling = b"".join(each.tobytes() for each in graph.network.spelling.get_weights())
-    for made, may_be_whole in (each for seed in seeds for each in _tables(seed)):
+    for made, asked, may_be_whole in (each for seed in seeds for each in _tables(seed)):
         file = folder / digest(spelling, [repr(made)])
-        if not file.exists() and (table := _prepared(graph, made, may_be_whole)):
+        if not file.exists() and (table := _prepared(graph, made, asked, may_be_whole)):
             with atomic.replacing(file) as partial:
                 partial.write_bytes(pickle.dumps(table))
         files += [file] * file.exists()
     return files
 
 
-def _tables(seed: int) -> Iterator[tuple[Generated, bool]]:
-    """One of any kind, and now and then one of those that the judges find hardest."""
+def _tables(seed: int) -> Iterator[tuple[Generated, int, bool]]:
+    """One of a named world, one of none, and now and then one that the judges find hard.
+
+    Each comes with how many of its rows to compare, and whether all may be.
+    """
     share = np.random.default_rng(seed).random()
     size = round(3 * 10**share if seed % 14 == 5 else 40 * 20**share**0.8)
     large = next((own for every, own in _LARGE.items() if seed % every == 7), size)
-    yield generated(seed, large), seed % 3 == 0
+    made = generated(seed, large)
+    yield partly_garbled(made, Random(seed)) if seed % 19 == 0 else made, _ASKED, seed % 3 == 0
+    # Few rows may repeat there, and the sample has to meet some.
+    yield of_any_schema(seed, round(50 * 12**share)), 2 * _ASKED, seed % 4 == 0
     if seed % 10 == 0:
-        yield generated(seed, size, Families), seed % 20 == 0
-    if seed % 9 == 2:
-        yield generated(seed, size, Lots), seed % 27 == 2
+        yield generated(seed, size, Families), _ASKED, seed % 20 == 0
+    if seed % 18 == 2:
+        yield generated(seed, size, Lots), _ASKED, seed % 54 == 2
     if seed % 36 == 4:
-        yield generated(seed, 3 * size, Indexed), False
+        yield generated(seed, 3 * size, Indexed), _ASKED, False
     if seed % 3 == 1:
-        yield handful(seed), True
+        yield handful(seed), _ASKED, True
 
 
-def _prepared(graph: FieldGraph, made: Generated, may_be_whole: bool) -> Table | None:
+def _prepared(graph: FieldGraph, made: Generated, asked: int, may_be_whole: bool) -> Table | None:
     pools = [Pool(list(map(record_of_cells, rows))) for rows in made.rows]
     if not min(map(len, pools)) or sum(map(len, pools)) < 2:
         return None
@@ -92,8 +103,8 @@ def _prepared(graph: FieldGraph, made: Generated, may_be_whole: bool) -> Table |
     _, grams = survey(graph, [text for own in pools for text in own.texts], np.ones(fields, bool))
     pools[0].grams, pools[-1].grams = grams[:rows], grams[-len(pools[-1]) :]
     is_whole = may_be_whole and rows * (fields + 3) < _WHOLE_UP_TO
-    asked = rows if is_whole else min(rows, _ASKED * (3 if rows > 2000 else 1))
-    sample = adapting.sampled(graph, pools[0], pools[-1], max(asked, 30))
+    asked = rows if is_whole else min(rows, asked * (3 if rows > 2000 else 1))
+    sample = sampled(graph, pools[0], pools[-1], max(asked, 30))
     entities = [
         np.array(own)[pool.chosen_rows] for own, pool in zip(made.entities, pools, strict=True)
     ]
@@ -106,7 +117,7 @@ def examples(weights: Arrays, files: list[Path], stage: int) -> list[Arrays]:
     """For a judge. In stage 0 the facts come from the truth, and later from its own verdicts."""
     graph, parts = _with(weights), []
     for table, random in map(_opened, files):
-        graph.facts = table.facts
+        graph.facts = with_signals(table.facts, table.sample)
         odds = np.where(table.labels, 2, -4) + random.normal(0, 2, len(table.labels))
         if stage:
             adapting.adapt(graph, table.sample, random.choice([0, 1, 1, 3]))

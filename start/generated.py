@@ -1,15 +1,14 @@
-"""Whole tables with known entities, of as many shapes as can be thought of."""
+"""Whole tables with known entities, from the worlds that have a name."""
 
 from collections.abc import Callable
 from functools import cache, partial
-from itertools import count as counting
 from random import Random
-from typing import NamedTuple
 
 from start import lists
 from start.grids import Grids, Messages
 from start.kin import Lots
 from start.mentions import Careers, Mentions, Offers, Transliterated
+from start.rows import OF_A_ROW, UNIQUE, Generated, blank, copies_of, extra, few, many, several
 from start.worlds import (
     Firms,
     Listings,
@@ -30,19 +29,9 @@ _WORLDS: dict[type[World], int] = {
     **{Mentions: 9, Places: 6, Transfers: 9, Careers: 5, Products: 4, Messages: 5},
     **{Transliterated: 4, Surveys: 3},
 }
-# The ways of `_extra` that have nothing to do with the thing.
-_OF_A_ROW, _UNIQUE = (1, 3, 5, 8, 8, 9, 9, 10, 11, 12), (3, 8, 9, 10)
 # These say which thing it is, so no row lacks them or has another's.
 _DECIDING = ("variant", "stem", "axis_0", "axis_1", "message", "offer", "team", "maker")
 _ADDRESS = "house street town postcode region north east phone"
-_PLACEHOLDERS = ["unknown", "?", "n/a", "none", "0", "not on file", "zzz", "9999"]
-
-
-class Generated(NamedTuple):
-    """One table, or two to link: each a list of rows, and of those rows' entities."""
-
-    rows: list[list[list[str]]]
-    entities: list[list[int]]
 
 
 def handful(seed: int) -> Generated:
@@ -70,25 +59,25 @@ def generated(seed: int, size: int, kind: type[World] | None = None) -> Generate
     count = chance.choice([0, 0, 0, 0, 0, 0, 1, 1, 2, 3, 5, 8, 12, 20]) if size < 5_000 else 0
     is_full = chance.random() < 0.5  # as a program fills its columns, and people do not
     # A table with a column that changes from row to row has a time or a number for each, too.
-    ways = [chance.choice(_UNIQUE), *(chance.choice(_OF_A_ROW) for _ in range(count))]
-    extras = [_extra(world, way if is_full else None) for way in ways[:count]]
+    ways = [chance.choice(UNIQUE), *(chance.choice(OF_A_ROW) for _ in range(count))]
+    extras = [extra(world, way if is_full else None) for way in ways[:count]]
     extras = extras if len(names) > 1 else extras[: chance.choice([0, 0, 1, 3])]
-    copies, alike = _copies(chance, is_link, size), chance.choice(world.alike)
+    copies, alike = copies_of(chance, is_link, size), chance.choice(world.alike)
     if kind is Lots and not is_link and chance.random() < 0.8:
-        extras += [_extra(world, way) for way in (10, 8, 11)[: chance.randrange(4)]]
-        copies = partial(_few, chance, chance.choice([0, 0.03, 0.08, 0.2]))
+        extras += [extra(world, way) for way in (10, 8, 11)[: chance.randrange(4)]]
+        copies = partial(few, chance, chance.choice([0, 0.03, 0.08, 0.2]))
     if households:
         alike = max(min(alike, 0.6), chance.choice([0, 0.2, 0.4]))
     # A ledger or a log has a row for each thing that an entity did, so few entities fill it.
     if not is_link and chance.random() < world.logged:
-        ways = [*_OF_A_ROW, 6, 6, 6] if kind is Firms else [*_OF_A_ROW]
+        ways = [*OF_A_ROW, 6, 6, 6] if kind is Firms else [*OF_A_ROW]
         count = chance.choice([0, 0, 0, 1] if isinstance(world, Offers | Mentions) else range(6))
-        ways = [chance.choice([*_UNIQUE, ways[-1]]), *(chance.choice(ways) for _ in range(count))]
-        extras = [_extra(world, way) for way in ways[:count]]
-        copies = partial(_many, chance, size, chance.choice([1, 1, 3, 8]))
+        ways = [chance.choice([*UNIQUE, ways[-1]]), *(chance.choice(ways) for _ in range(count))]
+        extras = [extra(world, way) for way in ways[:count]]
+        copies = partial(many, chance, size, chance.choice([1, 1, 3, 8]))
         alike /= 1 if isinstance(world, Grids | Careers) else 3
     elif is_link and chance.random() < world.logged:
-        copies = partial(_several, chance, chance.choice([0.5, 1, 3]))
+        copies = partial(several, chance, chance.choice([0.5, 1, 3]))
     elif kind is Transfers:
         extras = []
     giant = round(size * chance.uniform(0.1, 0.6)) * (not is_link and chance.random() < 0.07)
@@ -102,6 +91,8 @@ def generated(seed: int, size: int, kind: type[World] | None = None) -> Generate
     # Several fields, or all, may stand in one column.
     joined = chance.randint(2, len(names)) if len(names) > 1 and chance.random() < 0.15 else 1
     is_unspaced = chance.random() < 0.04 and kind is not Transliterated
+    # Rows of one thing may resemble each other unevenly, as when one was copied from another.
+    echoes = chance.choice([0, 0.1, 0.3, 0.6]) * (not is_link)
     for entity in range(8 * size):
         is_alike = things and chance.random() < alike
         thing = world.like(chance.choice(things)) if is_alike else world.new()
@@ -112,10 +103,11 @@ def generated(seed: int, size: int, kind: type[World] | None = None) -> Generate
         known.add(key)
         things.append(thing)
         # Some things have a second true value: a new address, a married name.
-        later, own = cache(world.new), [extra(entity) for extra in extras]
+        later, own = cache(world.new), [each(entity) for each in extras]
         for side, count in enumerate(
             (giant,) if giant and len(things) == 1 and size < 5_000 else copies()
         ):
+            earlier: list[list[str]] = []
             for _ in range(count):
                 source = side if is_link else chance.randrange(len(sources))
                 now = thing
@@ -124,6 +116,10 @@ def generated(seed: int, size: int, kind: type[World] | None = None) -> Generate
                     now["email"] = chance.choice([now["email"], ""])
                 haste = 4 if chance.random() < 0.06 else 1  # some rows are wrong in many ways
                 row = [write(now, later, haste) for write in sources[source]]
+                if len(earlier) > 1 and len(row) > 1 and chance.random() < echoes:
+                    cells = zip(row, chance.choice(earlier), strict=True)
+                    row = [own[chance.random() < 0.7] for own in cells]
+                earlier.append([*row])
                 if len(row) > 1 and chance.random() < swaps:
                     at = chance.choice([0, chance.randrange(len(row) - 1)])
                     row[at : at + 2] = chance.choice(
@@ -193,105 +189,22 @@ def _sources(world: World, names: list[str], count: int, households: bool) -> li
         is_free &= name not in _DECIDING
         missing = min(gaps * chance.expovariate(1), 0.8) * is_free * (1 if place else 0.4)
         missing = chance.uniform(0, 0.5) if name == "mention" and place else missing
-        blank = chance.choice([""] * 40 + _PLACEHOLDERS)
-        form = chance.random() if chance.random() < 0.6 else None
+        empty, form = blank(chance), chance.random() if chance.random() < 0.6 else None
         for at, source in enumerate(sources):
             habit = Habit(world, name, typos, rewording, drift)
             habit.form = habit.form if form is None else form
             habit.is_foreign = is_foreign and at % 2 == 1 and name == "title"
             lacks = place > 1 and is_free and chance.random() < lacking
-            source.append(_writer(habit, changes, 1 if lacks else missing, blank))
+            source.append(_writer(habit, changes, 1 if lacks else missing, empty))
     return sources
 
 
-def _writer(habit: Habit, changes: float, missing: float, blank: str) -> Callable:
+def _writer(habit: Habit, changes: float, missing: float, empty: str) -> Callable:
     def write(thing: Thing, later: Callable[[], Thing], haste: int) -> str:
         if habit.chance.random() < missing:
-            return blank
+            return empty
         return habit.written(
             later() if habit.chance.random() < min(haste * changes, 0.4) else thing
         )
 
     return write
-
-
-def _copies(chance: Random, is_link: bool, size: int) -> Callable[[], tuple[int, ...]]:
-    """Draws how many rows a thing has in each table."""
-    if is_link:
-        both = chance.choice([0.02, 0.1, 0.3, 0.6, 0.9, 1])
-        only_left, repeats = chance.choice([0, 0, 0.1, 0.5, 0.5]), chance.choice([0, 0, 0, 0.2])
-
-        def linked() -> tuple[int, ...]:
-            sides = (
-                (1, 1)
-                if chance.random() < both
-                else (1, 0)
-                if chance.random() < only_left
-                else (0, 1)
-            )
-            return tuple(side * (1 + (chance.random() < repeats)) for side in sides)
-
-        return linked
-    share = chance.choice([0, 0.02, 0.05, 0.15, 0.3, 0.6, 0.8, 1, 1])
-    mean, is_skewed = chance.choice([0.01, 0.01, 0.5, 1, 2, 4, 9]), chance.random() < 0.15
-
-    def within() -> tuple[int, ...]:
-        if chance.random() >= share:
-            return (1,)
-        more = mean * (chance.paretovariate(1.1) - 1) if is_skewed else chance.expovariate(1 / mean)
-        return (2 + min(int(more), size // 8),)
-
-    return within
-
-
-def _few(chance: Random, share: float) -> tuple[int, ...]:
-    return (1 + (chance.random() < share),)
-
-
-def _many(chance: Random, size: int, usual: int) -> tuple[int, ...]:
-    return (1 + min(int(usual * (chance.paretovariate(0.9) - 1)), size // 6),)
-
-
-def _several(chance: Random, usual: float) -> tuple[int, ...]:
-    return tuple(int(chance.expovariate(1 / usual) + 0.6) for _ in "ab")
-
-
-def _extra(world: World, always: int | None = None) -> Callable[[int], Callable[[int], str]]:
-    """A column that says little or nothing of the thing: of the import, or of this one row."""
-    chance = world.chance
-    way, fill = chance.randrange(13), chance.choice([0.03, 0.1, 0.3, 1, 1, 1])
-    way, fill = (way, fill) if always is None else (always, 1)
-    labels = [
-        f"{world.phrase(1, 8)} {world.code('9999')}" for _ in range(chance.choice([3, 12, 60]))
-    ]
-    home = chance.choice([None, chance.randrange(2)]) if always is None else None
-    words, prefix = chance.sample(lists.WORDS, 70), world.code("AAA-")
-    serial = counting(chance.randrange(10**5))
-
-    def of_thing(entity: int) -> Callable[[int], str]:
-        label, circle = chance.choice(labels), [world.last() for _ in range(8)]
-
-        def cell(source: int) -> str:
-            if chance.random() >= fill or (way > 3 and home not in (None, source % 2)):
-                return ""
-            return [
-                lambda: labels[source % len(labels)],
-                lambda: chance.choice(labels),
-                lambda: f"2024-03-{chance.randint(1, len(labels) // 3):02} 0{source}:00:00",
-                lambda: f"{world.day()} {chance.randrange(24):02}:{chance.randrange(60):02}:00",
-                lambda: label if chance.random() < 0.8 else chance.choice(labels),
-                lambda: chance.choice([world.phrase(2, 12), str(chance.randrange(999))]),
-                lambda: ", ".join(
-                    chance.choice([*circle, world.last()]) for _ in range(chance.randint(1, 3))
-                ),
-                lambda: str(entity * 7919 % 97),
-                lambda: str(world.day()),
-                lambda: f"{10 ** chance.uniform(0, 4):.{2 * (len(labels) > 3)}f}",
-                lambda: f"{prefix}{next(serial) if len(labels) > 3 else world.code('999999')}",
-                lambda: chance.choice(words[: len(labels)]),
-                lambda: " ".join(chance.sample(words[: len(labels) + 6], 4)),
-            ][way]()
-
-        return cell
-
-    return of_thing

@@ -64,6 +64,13 @@ class Grids(World):
         return [
             [(f"{mark}{at}", str(at)) for at in range(start, start + 2 * count)],
             [(str(at),) for at in range(start + 50, start + 50 + 2 * count, 2)],
+            [(f"{words[0]} {at}", str(at), f"{words[0][:2]} {at}") for at in range(1, count + 3)],
+            [(f"{unit}{2 * at}", f"{unit} {2 * at}") for at in range(2, count + 4)],
+            [
+                (f"{a}x{b}", f"{a} x {b}")
+                for a in (4, 6, 8, 12)
+                for b in range(10, 5 * count + 6, 5)
+            ],
             [(own,) for own in _ROMAN.split()[: count + 2]],
             [
                 (f"{own} {unit}", f"{own}{unit}")

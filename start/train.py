@@ -81,12 +81,8 @@ def _judge(weights: Arrays, place: int, data: Arrays, steps: int) -> list[np.nda
             places = np.arange(len(pair)) + (starts[rows] - np.cumsum(sizes) + sizes)[pair]
             labels, weights, pairs = (data[name][rows] for name in ("labels", "weights", "pairs"))
             # What is the same for a whole table is blurred, lest a judge know each table by it.
-            blur = (
-                random.standard_normal((_BATCH, OF_THE_TABLE.stop - OF_THE_TABLE.start), np.float32)
-                * _BLUR
-            )
-            cells = data["cells"][places].astype(np.float32)
-            cells[:, OF_THE_TABLE] += blur[pair]
+            blur = random.standard_normal((_BATCH, len(OF_THE_TABLE)), np.float32) * _BLUR
+            cells = data["cells"][places] + (blur * OF_THE_TABLE)[pair]
             pairs[:, -_OF_A_PAIR:] += blur[:, :_OF_A_PAIR]
             yield [labels, weights, cells, pair, pairs]
 

@@ -7,9 +7,10 @@ import string
 from bisect import bisect
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
-from itertools import accumulate
 from random import Random
 from typing import Any
+
+import numpy as np
 
 from start import lists
 
@@ -77,7 +78,7 @@ class World:
         few = 50 if chance.random() < 0.15 else None
         self.first, self.last = self.skewed(given, 20, few), self.skewed(family, 20, few)
         self.town = self.skewed(lists.towns(), 4, chance.choice([12, 60, 500, 30000]))
-        self.proper = self.skewed([*family, *(each["name"] for each in lists.towns())], 300, 9000)
+        self.proper = self.skewed(family + lists.town_names(), 300, 9000)
         self.word = self.skewed(lists.WORDS + lists.JARGON, 150)
         self.type = self.skewed(_TYPES.split() + chance.sample(lists.WORDS, 20), 2, 14)
         self.road = self.skewed(family + lists.WORDS, 12)
@@ -94,9 +95,9 @@ class World:
         most = min(most or len(items), len(items))
         least = min(least, most)
         count = round(least * (most / least) ** self.chance.random() ** 0.4)
-        some, power = self.chance.sample(items, count), self.chance.uniform(0.2, 1.1)
-        weights = list(accumulate((rank + 2) ** -power for rank in range(count)))
-        return lambda: some[bisect(weights, self.chance.random() * weights[-1])]
+        some = np.random.default_rng(self.chance.getrandbits(32)).choice(len(items), count, False)
+        weights = np.cumsum(np.arange(2, count + 2) ** -self.chance.uniform(0.2, 1.1)).tolist()
+        return lambda: items[some[bisect(weights, self.chance.random() * weights[-1])]]
 
     def new(self) -> Thing:
         raise NotImplementedError

@@ -2,21 +2,36 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from pwim_keras.fields.comparisons import CHANNELS, Evidence, WholePair
-from pwim_keras.fields.facts import LEVELS, Facts, LabelTerms, LevelShares, TableSummary, WordShares
+from pwim_keras.fields.facts import (
+    DEPTHS,
+    LEVELS,
+    Facts,
+    LabelTerms,
+    LevelShares,
+    TableSummary,
+    WordShares,
+)
 
 # The lower edges of the levels: by likeness after that of an exact match, and by closeness in rank.
 _LIKENESS, _CLOSENESS = (0.85, 0.7, 0.55, 0.4, 0.2), (0.81, 0.62, 0.46, 0.32, 0.19, 0.09)
 _SHARES, _BLANK = len(LevelShares._fields), Facts.blank(1)
-# Of `Weighed`. A cell has three match weights, and a pair three sums of them. What a cell gained
-# after run format 3 comes last, so that a stored judge can read the start of it.
-_FIRST_CHANNELS = 48
-FIRST_CELL_WIDTH = _FIRST_CHANNELS + 2 * _SHARES + 3 + _BLANK.field_summary.size
-_LATER = len(WordShares._fields) + _BLANK.field_signals.size + len(CHANNELS) - _FIRST_CHANNELS
-CELL_WIDTH = FIRST_CELL_WIDTH + _LATER
-OF_THE_TABLE = slice(_FIRST_CHANNELS, CELL_WIDTH - len(CHANNELS) + _FIRST_CHANNELS)
+# Of `Weighed`. A cell has three match weights, and a pair three sums of them. A cell's inputs stand
+# in the order in which they were added, so that a stored judge can read the start of them.
+_FIRST_CHANNELS, _SECOND_CHANNELS = 48, 79
+_WIDTHS = [
+    _FIRST_CHANNELS,
+    2 * _SHARES + 3 + _BLANK.field_summary.size,
+    len(WordShares._fields) + _BLANK.field_signals.size,
+    _SECOND_CHANNELS - _FIRST_CHANNELS,
+    2 * len(DEPTHS),
+    len(CHANNELS) - _SECOND_CHANNELS,
+]
+FIRST_CELL_WIDTH, CELL_WIDTH = sum(_WIDTHS[:2]), sum(_WIDTHS)
+OF_THE_TABLE = np.repeat([False, True, True, False, True, False], _WIDTHS)
 PAIR_WIDTH = len(WholePair._fields) + 3 + _BLANK.table_summary.size
 
 
@@ -62,7 +77,9 @@ def word_levels(found: Evidence) -> tf.Tensor:
 
 def weighed(found: Evidence, facts: Facts) -> Weighed:
     count, exact, is_number = tf.shape(found.pairs)[0], *map(found.channel, ("exact", "is_number"))
-    shares = tf.gather(tf.reshape(facts.level_shares, [-1, _SHARES]), agreement_levels(found))
+    levels = agreement_levels(found)
+    shares = tf.gather(tf.reshape(facts.level_shares, [-1, _SHARES]), levels)
+    closest = tf.gather_nd(facts.closest_shares, tf.stack([found.field, levels[:, 0] % LEVELS], 1))
     shares = shares[:, 0], shares[:, 1] * is_number[:, None]
     spelt, near = (LevelShares(*tf.unstack(each, axis=1)) for each in shares)
     # A match weight is log m - log u. For an exact match, u is the value's own term frequency.
@@ -80,7 +97,10 @@ def weighed(found: Evidence, facts: Facts) -> Weighed:
         tf.gather(tf.reshape(facts.word_shares, [-1, len(WordShares._fields)]), word_levels(found))
         / 5,
         tf.gather(facts.field_signals, found.field),
-        found.cells[:, _FIRST_CHANNELS:],
+        found.cells[:, _FIRST_CHANNELS:_SECOND_CHANNELS],
+        tf.math.log(closest + 0.02) / 2,
+        tf.sqrt(1 - tf.gather(facts.closest_shares[:, 1], found.field)),
+        found.cells[:, _SECOND_CHANNELS:],
     ]
     of_pairs = [
         found.pairs,

@@ -132,6 +132,19 @@ def negation(cells: Cells) -> Channels:
     return [tf.cast((a == -b) & (a != 0), tf.float32)]
 
 
+def numbering(cells: Cells) -> Channels:
+    """Whether all but the digits is the same, as in "flat 3, 7" and "flat 7, 3"; and the digits."""
+    a, b = cells.both(cells.values.parts)
+    return tf.unstack(tf.cast((a == b) & (a != 0), tf.float32), 2, 1)
+
+
+def variety(cells: Cells) -> Channels:
+    """Distinct trigrams for each character. Any two texts that repeat a few signs are alike."""
+    starts = cells.values.gram_starts, cells.values.code_starts
+    grams, codes = (tf.cast(own[1:] - own[:-1] + 1, tf.float32) for own in starts)
+    return ordered(*cells.both(grams / codes))
+
+
 _DIFFERING = """foreign_common foreign_rare foreign_numbers foreign_short common_slips rare_slips
 slipped_codes commonest_foreign commonest_slip foreign_frequent foreign_codes
 rarest_foreign_common short_forms"""
@@ -157,6 +170,8 @@ COMPARISONS: list[tuple[Callable[[Cells], Channels], list[str]]] = [
     (differing_words, [f"{end}_{n}" for end in ("least", "most") for n in _DIFFERING.split()]),
     (shared_by_frequency, _SHARED),
     (negation, ["is_negated"]),
+    (numbering, ["same_letters", "same_digits"]),
+    (variety, ["least_variety", "most_variety"]),
 ]
 CHANNELS = [name for _, names in COMPARISONS for name in names]
 

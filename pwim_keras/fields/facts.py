@@ -11,6 +11,8 @@ from pwim_keras.runs import Arrays
 # A cell has one of these agreement levels by its spelling, one as a number, and one by its words.
 # 0 is the closest.
 LEVELS, QUANTILES = 7, 65
+# How many of a table's closest pairs are looked at, for each row; and when a count says no more.
+DEPTHS, PLENTY = (0.02, 0.1, 0.5, 3), 200
 # Room for the comparisons, so that one can be added and stored runs keep their shapes.
 _CHANNELS = 128
 # Stands after every real term, so that a search always lands inside the array.
@@ -106,6 +108,7 @@ class Facts(NamedTuple):
     word_shares: Any  # (fields, LEVELS, WordShares)
     field_signals: Any  # (fields, FieldSignals)
     channel_weights: Any  # (fields, CHANNELS): what labels give each comparison
+    closest_shares: Any  # (fields, LEVELS, DEPTHS): of the closest pairs, at a level or a worse one
 
     @classmethod
     def blank(cls, fields: int) -> "Facts":
@@ -128,6 +131,7 @@ class Facts(NamedTuple):
             word_shares=np.zeros((fields, LEVELS, len(WordShares._fields)), real),
             field_signals=np.zeros((fields, len(FieldSignals._fields)), real),
             channel_weights=np.zeros((fields, _CHANNELS), real),
+            closest_shares=np.ones((fields, LEVELS, len(DEPTHS)), real),
         )
 
     @classmethod

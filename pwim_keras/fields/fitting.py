@@ -15,6 +15,7 @@ from pwim_keras.fields.correcting import correct
 from pwim_keras.fields.counting import survey
 from pwim_keras.fields.graph import FieldGraph
 from pwim_keras.fields.job import FieldJob, Rows
+from pwim_keras.fields.sampling import Sample, sampled
 from pwim_keras.fields.scorer import FieldScorer
 from pwim_keras.runs.scorer import LEAST_CHANCE
 from pwim_keras.runs.vocabulary import Vocabulary
@@ -35,7 +36,7 @@ class Start:
             self._columns, grams = survey(self._graph, rows.texts, used)
             left.know_grams(grams if left is right else grams[: len(left)])
             right.know_grams(grams if left is right else grams[len(left) :])
-            self._sample = adapting.sampled(self._graph, left, right)
+            self._sample = sampled(self._graph, left, right)
             adapting.adapt(self._graph, self._sample)
             idle = adapting.shared_by_chance(self._graph.facts, self._sample)
             if not used.all() or not idle.any() or idle.all():
@@ -72,7 +73,7 @@ class Start:
         return scorer, held_out
 
 
-def _weights(graph: FieldGraph, sample: adapting.Sample, odds: np.ndarray) -> np.ndarray:
+def _weights(graph: FieldGraph, sample: Sample, odds: np.ndarray) -> np.ndarray:
     """How far leaving out each field moves the log odds of the likelier pairs, as shares."""
     likely = np.flatnonzero(odds >= min(np.quantile(odds, 0.9, method="higher"), -2))
     chosen = np.isin(np.arange(len(odds)), likely[:: len(likely) // _WEIGHED_PAIRS + 1])

@@ -26,7 +26,7 @@ KNOWN_CHARACTERS, WORD_CHARACTERS = 0x530, 20
 _HASHES, FIELDS, SORTS = 2**44, 2**12, 3
 # A value that two rows share is counted twice, so no value is rarer than that.
 LEAST_COUNT = 2.0
-_WORDS_AT_ONCE = 2048
+_WORDS_AT_ONCE, _PARTS = 2048, (r"\d+", r"\D+")
 
 
 class Sort(IntEnum):
@@ -72,6 +72,7 @@ class Values(NamedTuple):
     codes: tf.Tensor
     code_starts: tf.Tensor
     gram_term: tf.Tensor
+    parts: tf.Tensor  # (values, 2): hashes of all but its digits, and of those; 0 for nothing
     log_frequency: tf.Tensor
     rarity: tf.Tensor  # minus the logarithm of the share of rows that hold the value
     gram_starts: tf.Tensor
@@ -186,8 +187,10 @@ def counted(values: Parsed, facts: Facts, encoder: Callable[[tf.Tensor], tf.Tens
         tf.cast(tf.gather(is_initial, spelling), tf.int32),
     ]
     fields = tf.shape(of_record)[1]
+    parts = tf.stack([tf.strings.regex_replace(values.squeezed, own, "") for own in _PARTS], 1)
     return Values(
         **{name: getattr(values, name) for name in Values._fields if name in Parsed._fields},
+        parts=tf.where(parts == "", tf.constant(0, tf.int64), _hashed(parts) + 1),
         log_frequency=log_count,
         rarity=tf.where(present, filled - log_count, 0.0),
         gram_starts=_starts(gram_owner, size),

@@ -8,6 +8,7 @@ from pwim_keras.fields import adapting
 from pwim_keras.fields.counting import survey
 from pwim_keras.fields.graph import FieldGraph
 from pwim_keras.fields.model import START, FieldNetwork
+from pwim_keras.fields.sampling import sampled
 from start.__main__ import main
 from tests.people import ENTITIES, PEOPLE
 
@@ -25,7 +26,7 @@ def test_the_start_can_be_rebuilt_and_its_judges_learn(tmp_path):
     learned = FieldGraph(FieldNetwork.of(made))
     texts = [*map(record_of_cells, PEOPLE.drop(columns="id").to_numpy())]
     survey(learned, texts, np.ones(PEOPLE.shape[1] - 1, bool))
-    sample = adapting.sampled(learned, pool := Pool(texts), pool)
+    sample = sampled(learned, pool := Pool(texts), pool)
     adapting.adapt(learned, sample, 0)
     a, b = ENTITIES[pool.first_rows[sample.pairs]]
     odds = learned.verdict(sample.found).log_odds
