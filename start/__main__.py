@@ -17,7 +17,7 @@ def main(argv: list[str] | None = None) -> None:
     add = parser.add_argument
     add("--out", type=Path, default=START, help="default: the file in the package")
     add("--keep", type=Path, help="keep the prepared tables here, until the comparisons change")
-    add("--tables", type=int, default=3400, help="to generate")
+    add("--tables", type=int, default=2800, help="to generate")
     add("--steps", type=int, default=44_000, help="of a judge's last and longest training")
     add("--spelling-steps", type=int, default=6000, help="0 keeps the shipped word vectors")
     add("--processes", type=int, default=2)
