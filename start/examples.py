@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -37,12 +38,20 @@ _LARGE = {2500: 40_000, 300: 8_000, 24: 2_500}
 _weighed = traced_once(weighed)
 
 
+class _Wanted(NamedTuple):
+    made: Generated
+    may_be_whole: bool
+    asked: int = _ASKED
+    is_named: bool = True
+
+
 @dataclass
 class Table:
     facts: Facts
     sample: Sample
     labels: np.ndarray
     copies: list[np.ndarray]
+    is_named: bool
 
     @property
     def is_whole(self) -> bool:
@@ -64,38 +73,36 @@ def prepare(weights: Arrays, seeds: range, folder: Path) -> list[Path]:
     """A file for each table that has rows enough. One that is there already is kept."""
     graph, files = _with(weights), []
     spelling = b"".join(each.tobytes() for each in graph.network.spelling.get_weights())
-    for made, asked, may_be_whole in (each for seed in seeds for each in _tables(seed)):
-        file = folder / digest(spelling, [repr(made)])
-        if not file.exists() and (table := _prepared(graph, made, asked, may_be_whole)):
+    for wanted in (each for seed in seeds for each in _tables(seed)):
+        file = folder / digest(spelling, [repr(wanted.made)])
+        if not file.exists() and (table := _prepared(graph, wanted)):
             with atomic.replacing(file) as partial:
                 partial.write_bytes(pickle.dumps(table))
         files += [file] * file.exists()
     return files
 
 
-def _tables(seed: int) -> Iterator[tuple[Generated, int, bool]]:
-    """One of a named world, one of none, and now and then one that the judges find hard.
-
-    Each comes with how many of its rows to compare, and whether all may be.
-    """
+def _tables(seed: int) -> Iterator[_Wanted]:
+    """One of a named world, one of none, and now and then one that the judges find hard."""
     share = np.random.default_rng(seed).random()
     size = round(3 * 10**share if seed % 14 == 5 else 40 * 20**share**0.8)
     large = next((own for every, own in _LARGE.items() if seed % every == 7), size)
     made = generated(seed, large)
-    yield partly_garbled(made, Random(seed)) if seed % 19 == 0 else made, _ASKED, seed % 3 == 0
+    yield _Wanted(partly_garbled(made, Random(seed)) if seed % 19 == 0 else made, seed % 3 == 0)
     # Few rows may repeat there, and the sample has to meet some.
-    yield of_any_schema(seed, round(50 * 12**share)), 2 * _ASKED, seed % 4 == 0
+    yield _Wanted(of_any_schema(seed, round(50 * 12**share)), seed % 4 == 0, 2 * _ASKED, False)
     if seed % 10 == 0:
-        yield generated(seed, size, Families), _ASKED, seed % 20 == 0
+        yield _Wanted(generated(seed, size, Families), seed % 20 == 0)
     if seed % 18 == 2:
-        yield generated(seed, size, Lots), _ASKED, seed % 54 == 2
+        yield _Wanted(generated(seed, size, Lots), seed % 54 == 2)
     if seed % 36 == 4:
-        yield generated(seed, 3 * size, Indexed), _ASKED, False
+        yield _Wanted(generated(seed, 3 * size, Indexed), False)
     if seed % 3 == 1:
-        yield handful(seed), _ASKED, True
+        yield _Wanted(handful(seed), True)
 
 
-def _prepared(graph: FieldGraph, made: Generated, asked: int, may_be_whole: bool) -> Table | None:
+def _prepared(graph: FieldGraph, wanted: _Wanted) -> Table | None:
+    made, may_be_whole, asked, is_named = wanted
     pools = [Pool(list(map(record_of_cells, rows))) for rows in made.rows]
     if not min(map(len, pools)) or sum(map(len, pools)) < 2:
         return None
@@ -110,7 +117,8 @@ def _prepared(graph: FieldGraph, made: Generated, asked: int, may_be_whole: bool
     ]
     labels = entities[0][sample.pairs[0]] == entities[-1][sample.pairs[1]]
     found = sample.found._replace(cells=sample.found.cells.astype(np.float16))  # to save room
-    return Table(graph.facts, replace(sample, found=found), labels, [own.copies for own in pools])
+    copies = [own.copies for own in pools]
+    return Table(graph.facts, replace(sample, found=found), labels, copies, is_named)
 
 
 def examples(weights: Arrays, files: list[Path], stage: int) -> list[Arrays]:
@@ -159,6 +167,7 @@ def _some(graph: FieldGraph, table: Table, odds: np.ndarray, random: np.random.G
         "pairs": inputs.pairs.numpy(),
         "labels": table.labels[kept].astype(np.float32),
         "weights": weights.astype(np.float32),
+        "is_named": np.full(kept.sum(), table.is_named),
     }
 
 

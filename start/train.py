@@ -72,10 +72,13 @@ def decided(tables: list[examples.Scored], steps: int) -> Arrays:
 def _judge(weights: Arrays, place: int, data: Arrays, steps: int) -> list[np.ndarray]:
     judge = FieldNetwork.of(weights).judges[place]
     starts, random = np.cumsum(data["sizes"]) - data["sizes"], np.random.default_rng(place)
+    # Tables of any schema teach that a thing is the finest level at which rows repeat. Judges that
+    # all learn it split a supplier by its invoices, so half of them keep to the named worlds.
+    known = np.flatnonzero(data["is_named"] | (place < 2))
 
     def batches() -> Iterator[list[np.ndarray]]:
         for _ in range(steps):
-            rows = random.integers(len(starts), size=_BATCH)
+            rows = random.choice(known, _BATCH)
             sizes = data["sizes"][rows]
             pair = np.repeat(np.arange(_BATCH, dtype=np.int32), sizes)
             places = np.arange(len(pair)) + (starts[rows] - np.cumsum(sizes) + sizes)[pair]

@@ -71,7 +71,7 @@ class FieldNetwork(keras.layers.Layer):
 
     @classmethod
     def untrained(cls) -> "FieldNetwork":
-        return cls(2, 96, agreement.CELL_WIDTH, name="network")
+        return cls(4, 96, agreement.CELL_WIDTH, name="network")
 
     @classmethod
     def of(cls, arrays: Mapping[str, np.ndarray]) -> "FieldNetwork":

@@ -7,6 +7,7 @@ better partner and rows seldom have two. A small network, which ships trained, w
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse, special
 
 from pwim_keras.blocking.nearest import ranks
@@ -15,6 +16,8 @@ from pwim_keras.blocking.nearest import ranks
 LIMIT = 10.0
 # So that no lack of rivals makes a match of a pair that is clearly none.
 _MOST_RAISED = 5.0
+# Within one table a false merge destroys data, so only rows that match both can raise it further.
+_MOST_RAISED_ALONE = 0.8
 # The least that a link gains if each of its rows is the other's best, however few rows have one.
 _FOR_THE_BEST = 1.0
 _KEPT, _RANKS, _PASSES, _PAIRS_AT_ONCE = 12, [0, 1, 2, 4, 9], 6, 2**16
@@ -81,7 +84,7 @@ class Rivals:
             found += [np.log1p(rank), np.log(self._copies[row]).clip(0, 2)]
             found += [np.log1p(own[row]) for own in self._sizes[:2]]
         for view, sizes in zip(self._views, self._sizes, strict=True):
-            shared = 0 * odds if self._is_link else view[a].multiply(view[b]).sum(axis=1)
+            shared = 0 * odds if self._is_link else _shared(view, a, b)
             found += [np.log1p(shared), *(shared / (sizes[row] + 0.3) for row in (a, b))]
         return np.c_[np.stack(found, axis=1), np.tile(self._table, (len(a), 1))].astype(np.float32)
 
@@ -95,9 +98,16 @@ class Rivals:
             hidden = self.features(pairs[:, own], odds[own])
             for kernel, bias in zip(weights[:-2:2], weights[1:-2:2], strict=True):
                 hidden = np.maximum(hidden @ kernel + bias, 0)
-            change = np.minimum((hidden @ weights[-2] + weights[-1])[:, 0], _MOST_RAISED)
-            alone = np.minimum(odds[own], LIMIT)
-            is_best = (alone >= self._best[pairs[:, own] + self._offset, 0] - 1e-3).all(axis=0)
-            least = np.where(is_best & self._is_link, _FOR_THE_BEST, -np.inf)
-            found[own] = alone + np.maximum(change, least)
+            alone, change = np.minimum(odds[own], LIMIT), (hidden @ weights[-2] + weights[-1])[:, 0]
+            found[own] = alone + change.clip(*self._bounds(pairs[:, own] + self._offset, alone))
         return found
+
+    def _bounds(self, ends: np.ndarray, odds: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
+        if not self._is_link:
+            return -np.inf, _MOST_RAISED_ALONE + np.log1p(_shared(self._views[0], *ends))
+        is_best = (odds >= self._best[ends, 0] - 1e-3).all(axis=0)
+        return np.where(is_best, _FOR_THE_BEST, -np.inf), _MOST_RAISED
+
+
+def _shared(view: sparse.csr_array, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return view[a].multiply(view[b]).sum(axis=1)
