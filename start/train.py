@@ -5,6 +5,7 @@ them.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ import tensorflow as tf
 
 from pwim_keras import runs
 from pwim_keras.fields.agreement import OF_THE_TABLE
+from pwim_keras.fields.comparisons import CHANNELS
 from pwim_keras.fields.facts import TableSummary
 from pwim_keras.fields.graph import FieldGraph
 from pwim_keras.fields.model import FieldNetwork
@@ -25,7 +27,7 @@ from start import examples
 from start.decision import decision_examples, decision_network
 from start.spellings import train_spellings
 
-_BATCH, _TABLES_A_TASK, _BLUR = 512, 50, 0.04
+_BATCH, _TABLES_A_TASK, _BLUR, _AGREEING = 512, 50, 0.04, 0.1
 _OF_A_PAIR = len(TableSummary._fields)
 # For each stage, its share of the tables and of the steps.
 _STAGES = (0.25, 0.1), (0.4, 0.2), (1, 1)
@@ -89,11 +91,27 @@ def _judge(weights: Arrays, place: int, data: Arrays, steps: int) -> list[np.nda
             pairs[:, -_OF_A_PAIR:] += blur[:, :_OF_A_PAIR]
             yield [labels, weights, cells, pair, pairs]
 
-    _fit("judge", judge, batches(), steps)
+    _fit("judge", judge, batches(), steps, partial(_lost_by_agreeing, judge))
     return judge.get_weights()
 
 
-def _fit(name: str, layer: keras.Layer, batches: Iterator[list[np.ndarray]], steps: int) -> None:
+def _lost_by_agreeing(
+    judge: keras.Layer, odds: tf.Tensor, cells: tf.Tensor, pair: tf.Tensor, pairs: tf.Tensor
+) -> tf.Tensor:
+    """A field that is equal should never count against a match, however common its value."""
+    draws = tf.random.uniform(tf.shape(pair))
+    kept = tf.equal(cells[:, CHANNELS.index("exact")], 0) | (draws > 0.3)
+    without = judge(tf.boolean_mask(cells, kept), tf.boolean_mask(pair, kept), pairs)
+    return _AGREEING * tf.reduce_mean(tf.nn.relu(without - odds))
+
+
+def _fit(
+    name: str,
+    layer: keras.Layer,
+    batches: Iterator[list[np.ndarray]],
+    steps: int,
+    penalty: Callable[..., Any] = lambda *_: 0.0,
+) -> None:
     rate = keras.optimizers.schedules.CosineDecay(
         0.0, steps, 0.01, warmup_target=4e-3, warmup_steps=min(200, steps)
     )
@@ -102,8 +120,9 @@ def _fit(name: str, layer: keras.Layer, batches: Iterator[list[np.ndarray]], ste
     @tf.function(reduce_retracing=True)
     def step(labels: tf.Tensor, weights: tf.Tensor, first: tf.Tensor, *rest: Any) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            odds = layer(tf.cast(first, tf.float32), *rest)
+            odds = layer(*(inputs := (tf.cast(first, tf.float32), *rest)))
             loss = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(labels, odds) * weights)
+            loss += penalty(odds, *inputs)
         optimizer.apply(tape.gradient(loss, layer.trainable_weights), layer.trainable_weights)
         return loss
 

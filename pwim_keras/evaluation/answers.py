@@ -24,11 +24,12 @@ def likelihood(odds: np.ndarray, labels: np.ndarray, slips: float = SLIPS) -> np
 
 
 def worth(labels: Pairs) -> np.ndarray:
-    """Of each label. Taking a row out of its cluster makes a dozen, and is one opinion."""
+    """Of each label. Splitting a cluster makes dozens, and is one opinion."""
     sides = [[*zip(own, labels.labels, strict=True)] for own in (labels.text_a, labels.text_b)]
     counts = Counter(sides[0] + sides[1])
-    most = [max(counts[a], counts[b]) for a, b in zip(*sides, strict=True)]
-    return np.maximum(1 / np.array(most), len(most) / (len(most) + 500))
+    shares = 1 / np.array([counts[a] * counts[b] for a, b in zip(*sides, strict=True)])
+    # Among very many, rows recur by chance.
+    return np.maximum(shares, shares.sum() / (shares.sum() + 100))
 
 
 def balanced(yes: np.ndarray, no: np.ndarray) -> list[np.ndarray]:

@@ -7,7 +7,6 @@ judges again. It was trained on facts that were estimated in this very way.
 import numpy as np
 from scipy import special
 
-from pwim_keras.fields.comparisons import Evidence
 from pwim_keras.fields.facts import (
     LEVELS,
     PLENTY,
@@ -27,15 +26,24 @@ ROUNDS, _BEYOND_CHANCE = 4, 0.1
 _USUAL, _USUAL_WORTH = np.array([0.6, 0.14, 0.07, 0.05, 0.04, 0.04, 0.06]), 4
 
 
-def chances_of(graph: FieldGraph, found: Evidence) -> np.ndarray:
-    return special.expit(graph.verdict(found).log_odds)
-
-
 def adapt(graph: FieldGraph, sample: Sample, rounds: int = ROUNDS) -> None:
-    graph.facts, chances = with_signals(graph.facts, sample), np.zeros(len(sample.is_near))
-    for turn in range(rounds + 1):
-        chances = chances_of(graph, sample.found) if turn else chances
-        graph.facts = estimated(graph.facts, sample, chances)
+    facts, benefit = with_signals(graph.facts, sample), _benefit_of_the_doubt(sample)
+    graph.facts = estimated(facts, sample, np.zeros(len(benefit)))
+    for share in np.linspace(1, 0, ROUNDS)[:rounds]:
+        odds = graph.verdict(sample.found).log_odds + share * benefit
+        graph.facts = estimated(graph.facts, sample, special.expit(odds))
+
+
+def _benefit_of_the_doubt(sample: Sample) -> np.ndarray:
+    """Log odds for rows that three rare values tie, and that more than four fields part.
+
+    Else idle columns hide the matches at first, and the facts then say that there are none to find.
+    """
+    found, count = sample.found, len(sample.rank)
+    exact = found.channel("exact") > 0
+    agrees = exact | ((found.channel("likeness") > 0.85) & (found.channel("is_number") == 0))
+    is_tied = np.bincount(found.pair, agrees & _is_rare(sample), count) >= 3
+    return is_tied * 2 * (np.bincount(found.pair, ~exact, count) - 4).clip(0, 4)
 
 
 def estimated(facts: Facts, sample: Sample, chances: np.ndarray) -> Facts:
@@ -135,7 +143,12 @@ def _of_a_batch(sample: Sample, fields: int) -> np.ndarray:
         return np.where(seen >= 15, equal / seen.clip(1), np.nan)
 
     at_random, close = share(~sample.is_near), found.channel("likeness") > 0.7
-    is_rare = 10 * found.channel("rarity") > np.log(sample.offered / 6)
-    ties = np.bincount(found.pair, close & is_rare, count)
-    clashes = np.bincount(found.pair, ~close & is_rare, count)
+    ties, clashes = (
+        np.bincount(found.pair, own & _is_rare(sample), count) for own in (close, ~close)
+    )
     return (at_random > 0.1) & (share((ties >= 4) & (clashes == 0)) < 0.2 + 0.7 * at_random)
+
+
+def _is_rare(sample: Sample) -> np.ndarray:
+    """For each cell, whether fewer than six rows have its value."""
+    return 10 * sample.found.channel("rarity") > np.log(sample.offered / 6)

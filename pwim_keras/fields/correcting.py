@@ -9,10 +9,11 @@ from pwim_keras.data.pairs import Pairs
 from pwim_keras.evaluation.answers import SLIPS, balanced, likelihood, worth
 from pwim_keras.fields.graph import FieldGraph
 
-# How far each may stray from where the judges have it, as a deviation. Labels choose the last.
+# How far each may stray from where the judges have it, as a deviation. Labels weigh the last.
 _SCALE, _SHIFT, _SPREADS = 0.25, 2.0, (0.1, 0.25, 0.6, 1.5)
-# What weights must gain, in the log likelihood of labels that they have not seen.
-_MARGIN, _STEPS = 1.5, 12
+# The head start of no change, in the log likelihood of labels that a fit has not seen; and the
+# share of the belief from which it stands alone.
+_MARGIN, _ENOUGH, _STEPS = 2.5, 0.8, 12
 
 
 class _Fit(NamedTuple):
@@ -22,7 +23,10 @@ class _Fit(NamedTuple):
 
 
 def correct(graph: FieldGraph, labels: Pairs) -> np.ndarray:
-    """Fit a logistic regression. Returns each pair's log odds had it been left out."""
+    """Average some logistic regressions. Returns each pair's log odds had it been left out.
+
+    Each counts by how well it predicts, so that no single answer can switch from one to another.
+    """
     rows, given = np.arange(2 * len(labels)).reshape(2, -1), labels.labels
     found, fields = graph.evidence(labels.text_a + labels.text_b, rows), len(graph.facts.kinds)
     judged, cells = graph.verdict(found)
@@ -33,21 +37,20 @@ def correct(graph: FieldGraph, labels: Pairs) -> np.ndarray:
     left, sizes, right = linalg.svd((terms - middle).reshape(len(labels), -1), False)
     line = np.c_[_SCALE * judged, np.full(len(labels), _SHIFT)]
     plain = _fitted(judged, line, given, weights)
-    fits = {
-        own: _fitted(judged, np.c_[line, own * left * sizes], given, weights) for own in _SPREADS
-    }
-    spread, best = max(fits.items(), key=lambda each: each[1].merit)
-    if best.merit < plain.merit + _MARGIN:
+    fits = [_fitted(judged, np.c_[line, own * left * sizes], given, weights) for own in _SPREADS]
+    unchanged, *shares = special.softmax([plain.merit + _MARGIN, *(fit.merit for fit in fits)])
+    if unchanged > _ENOUGH:
         return judged
-    own = (spread * best.change[2:] @ right).reshape(middle.shape)
+    changes = np.stack([share * fit.change for share, fit in zip(shares, fits, strict=True)])
+    own = (_SPREADS @ changes[:, 2:] @ right).reshape(middle.shape)
     channels = np.zeros(graph.facts.channel_weights.shape)
     channels[:, : found.cells.shape[1]] = own[:, cells.shape[1] :]
     graph.learn(
-        label_line=np.array([1, -np.sum(own * middle)]) + best.change[:2] * [_SCALE, _SHIFT],
+        label_line=np.array([1, -np.sum(own * middle)]) + changes[:, :2].sum(0) * [_SCALE, _SHIFT],
         label_weights=own[:, : cells.shape[1]],
         channel_weights=channels,
     )
-    return best.held_out
+    return unchanged * judged + shares @ np.stack([fit.held_out for fit in fits])
 
 
 def _fitted(

@@ -35,3 +35,8 @@ def test_answers_of_one_kind_say_nothing_of_the_level():
 def test_a_row_that_is_taken_out_of_twelve_is_one_opinion():
     labels = Pairs(["x"] * 12 + ["y"], [*"abcdefghijkl", "z"], np.zeros(13))
     assert (worth(labels)[:12].sum(), worth(labels)[12]) == pytest.approx((1, 1))
+
+
+def test_so_is_a_cluster_that_is_split_in_two():
+    labels = Pairs([*"abcde"] * 9, [own for own in "rstuvwxyz" for _ in range(5)], np.zeros(45))
+    assert worth(labels).sum() == pytest.approx(1)

@@ -53,6 +53,21 @@ TABLES = {
 }
 
 
+def machines(batches=14):
+    dice = random.Random(2)
+    for batch in range(batches):
+        own = {"model": f"{STEMS[batch % 5]} Book {batch % 3 + 4}00", "site": dice.choice(STEMS)}
+        own |= {"bought": f"2021-0{batch % 9 + 1}-1{batch % 7}", "order": f"PO-{batch * 37 + 410}"}
+        for _ in range(dice.randint(6, 18)):
+            serial = "".join(dice.choices("ABCDEFGHJK0123456789", k=8))
+            yield own | {"serial": serial, "user": f"{word(dice, 2)} {word(dice)}"}
+
+
+TABLES["machines that were bought together"] = twice(
+    [*machines()], lambda row: row | {"serial": row["serial"].lower(), "order": ""}
+)
+
+
 @pytest.mark.parametrize("name", TABLES)
 def test_siblings_stay_apart_and_duplicates_meet(name):
     frame, entities = table(TABLES[name])
@@ -87,6 +102,16 @@ def test_which_of_two_equal_rows_is_linked_does_not_depend_on_their_order():
     right = pd.DataFrame(strangers(30))
     one, other = (pwim_keras.link(own, right, one_to_one=True) for own in (left, left[::-1]))
     assert sorted(one.left_id) == sorted(other.left_id)
+
+
+def test_strangers_whose_names_were_read_in_the_wrong_encoding_stay_apart():
+    dice, people = random.Random(3), strangers(150)
+    for row in people[::5]:
+        for column in ("name", "street"):
+            text = " ".join("".join(dice.choices("абвгдеиклмнопрст", k=7)) for _ in range(2))
+            row[column] = text.encode().decode("latin-1")
+    frame, entities = table(with_duplicates(people, 7))
+    assert f1(entities, pwim_keras.dedupe(frame)) >= 0.95
 
 
 def test_two_strangers_of_one_town_stay_apart():

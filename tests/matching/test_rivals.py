@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import special
 
 from pwim_keras import runs
 from pwim_keras.fields.model import START
@@ -19,7 +20,12 @@ def test_numpy_gives_what_keras_learned_whichever_way_the_rows_are_numbered():
     odds = random.uniform(-9, 9, pairs.shape[1])
     features = Rivals(pairs, odds, [np.ones(30)]).features(pairs, odds)
     (network := decision_network(features.shape[1])).set_weights(WEIGHTS)
-    assert weighed(pairs, odds, 30) == pytest.approx(network(features).numpy(), abs=1e-3)
+    likely = np.zeros((30, 30))
+    likely[*pairs] = likely[*pairs[::-1]] = special.expit(odds)
+    likely[likely < np.sort(likely)[:, -12, None]] = 0
+    highest = odds + 0.8 + np.log1p((likely @ likely.T)[*pairs])
+    expected = np.minimum(network(features).numpy(), highest)
+    assert weighed(pairs, odds, 30) == pytest.approx(expected, abs=1e-3)
     renamed = np.sort(random.permutation(30)[pairs], axis=0)
     assert weighed(renamed, odds, 30) == pytest.approx(weighed(pairs, odds, 30), abs=1e-3)
 
