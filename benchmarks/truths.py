@@ -2,7 +2,7 @@
 
 A folder has `rows.csv` and `truth.csv` (id, entity), or `left.csv`, `right.csv` and `truth.csv`
 (left_id, right_id). With `pairs.csv` (left_id, right_id, label) in place of `truth.csv`, links are
-judged on those pairs alone. docs/results.md says where each table is from.
+judged on those pairs alone. tables.toml says where each table is from.
 """
 
 from dataclasses import dataclass

@@ -47,7 +47,7 @@ class Start:
         """With the log odds of any labels, each from a fit without it."""
         graph, sample, rows = self._graph.fork(), self._sample, job.data
         record = job.new_record()
-        held_out = np.zeros(0) if rows.labels is None else correct(graph, rows.labels)
+        held_out = np.zeros(0) if rows.labels is None else correct(graph, rows.labels, sample)
         odds = np.where(sample.is_near, graph.verdict(sample.found).log_odds, -np.inf)
         weights = _weights(graph, sample, odds).astype(float).round(3).tolist()
         record.columns = tuple(
