@@ -29,6 +29,8 @@ _PHONE = re.compile(r"\+?\(?(\d[-./() ]{0,2}){6,14}\d( ?(x|ext\.?) ?\d+)?")
 _NO_PHONE = re.compile(rf"97[89]([- ]?\d){{10}}|\d-\d+-\d+-\d|{IP_ADDRESS}")
 _AMOUNT = re.compile(r"(\w{3} |[^\w\s] ?){0,2}\d[\d,.' ]*( ?[^\w\s]| \w{3}|[km])?")
 _DECIMAL = re.compile(r"[-+]?\d+[.,]\d+( ?°? ?[nsew])?")
+# Two decimals in one cell are not one number with a space for its thousands.
+_POINT = re.compile(r"\(?[-+]?\d+\.\d+[,; ] *[-+]?\d+\.\d+\)?")
 _LATIN, _NOT_LATIN = regex.compile(r"\p{Latin}"), regex.compile(r"[^\PL\p{Latin}]")
 _LEAST_REPEATS, _TRIED_PIECES = 3, 20
 
@@ -58,6 +60,8 @@ def kind_of(values: list[str]) -> Kind:
         return "e-mail"
     if share(_DECIMAL.fullmatch) > 0.5 and share(re.compile(r"[-+]?1?\d?\d[.,]\d{3,}").match) > 0.4:
         return "coordinate"
+    if share(_POINT.fullmatch) > 0.5:
+        return "name"  # whose words are compared one by one, also as numbers
     if share(_NO_PHONE.fullmatch) > 0.5:
         return "code"
     is_dialled = share(re.compile(r"\+|.*\d[-/) ]+\d").match) > 0.05

@@ -107,6 +107,8 @@ def test_a_field_that_mixes_scripts_is_read_as_anyascii_writes_it():
     [
         ("e-mail", "user{0}@example.org"),
         ("coordinate", "51.{0:04}"),
+        ("name", "12.{0:04} 55.{0:04}"),
+        ("name", "51.{0:04}, 0.{0:04}"),
         ("amount", "${0}.99"),
         ("code", "AB-{0}"),
         ("code", "978-0-306-{0:05}-7"),
