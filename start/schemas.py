@@ -149,7 +149,8 @@ def of_any_schema(seed: int, size: int) -> Generated:
     ways = [pick([10, 10, 9, 8, 11, 0, *OF_A_ROW]) for _ in range(pick([0, 0, 1, 1, 2, 3, 4, 6]))]
     extras = [extra(world, way) for way in ways]
     script = pick([lists.unspaced, lists.cyrillic] + [str] * 25)
-    made, known = Generated([[], []][: 1 + is_link], [[], []][: 1 + is_link]), set[str]()
+    sides = range(1 + is_link)
+    made, known = Generated([[] for _ in sides], [[] for _ in sides]), set[str]()
     for entity in range(5 * size):
         thing = schema.thing()
         if (key := repr([thing[trait] for trait in schema.telling]).lower()) in known:
