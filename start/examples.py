@@ -25,6 +25,7 @@ from pwim_keras.fields.sampling import Sample, sampled
 from pwim_keras.fields.signals import with_signals
 from pwim_keras.fields.tracing import traced_once
 from pwim_keras.runs import Arrays
+from start.contacts import contacts
 from start.generated import generated, handful
 from start.grids import Families
 from start.kin import Indexed, Lots
@@ -91,6 +92,10 @@ def _tables(seed: int) -> Iterator[_Wanted]:
     yield _Wanted(partly_garbled(made, Random(seed)) if seed % 19 == 0 else made, seed % 3 == 0)
     # Few rows may repeat there, and the sample has to meet some.
     yield _Wanted(of_any_schema(seed, round(50 * 12**share)), seed % 4 == 0, 2 * _ASKED, False)
+    if seed % 8 == 3:
+        yield _Wanted(contacts(seed, round(100 * 15**share)), seed % 24 == 3)
+    if seed % 12 == 6:
+        yield _Wanted(of_any_schema(-seed, round(50 * 12**share), True), False)
     if seed % 10 == 0:
         yield _Wanted(generated(seed, size, Families), seed % 20 == 0)
     if seed % 18 == 2:

@@ -25,6 +25,9 @@ _OWN = "code code code code person person name name name street phone email day 
 class Schema:
     """One table's traits, by whose they are.
 
+    Args:
+        has_neighbours: The things have names of their own, and their first group is a place.
+
     Attributes:
         groups: For each, its traits. The first names it.
         axes, own: What tells siblings apart: from a short list, and freely.
@@ -32,7 +35,7 @@ class Schema:
         passing: Of one row, and yet within a cell that describes the thing.
     """
 
-    def __init__(self, traits: Traits, things: int) -> None:
+    def __init__(self, traits: Traits, things: int, has_neighbours: bool) -> None:
         self.traits, self.chance, self.world = traits, traits.chance, traits.world
         chance, pick = self.chance, self.chance.choice
 
@@ -48,6 +51,9 @@ class Schema:
         is_told = self.axes or len(self.groups) > 1
         self.own = some(_OWN, [0, 0, 0, 0, 1, 1, 3] if is_told else [1, 2, 2, 3, 4, 5])
         self.own += [] if self.groups else [traits.any_of("name name person")]
+        if has_neighbours:
+            self.groups[:1] = [[traits.town(), *some("town code label degrees", [1, 2, 3, 4])]]
+            self.own.insert(0, traits.any_of("name name name person"))
         self.changing = {
             trait: pick([0.02, 0.1, 0.3, 0.6])
             for trait in some("label label label person town phone prose degrees", [0, 0, 1, 2, 4])
@@ -129,11 +135,11 @@ class Schema:
         )
 
 
-def of_any_schema(seed: int, size: int) -> Generated:
+def of_any_schema(seed: int, size: int, has_neighbours: bool = False) -> Generated:
     chance = Random(f"schema {seed}")
     world, pick = Grids(chance, size), chance.choice
     world.praise = world.skewed([world.phrase(1, 2) for _ in range(60)], 1)
-    is_link, is_clean = chance.random() < 0.25, chance.random() < 0.04
+    is_link, is_clean = chance.random() < 0.25, chance.random() < 0.04 + has_neighbours / 2
     if is_link:
         copies = copies_of(chance, True, size)
     else:
@@ -142,8 +148,9 @@ def of_any_schema(seed: int, size: int) -> Generated:
         copies = pick([seldom] * 4 + [copies_of(chance, False, size)] * 3 + [often] * 2)
     is_clean &= not is_link
     rows_each = 1 if is_clean else sum(sum(copies()) for _ in range(40)) / 40
-    care = 0 if is_clean else 10 ** chance.uniform(-1.1, -0.2)
-    schema = Schema(Traits(world, care), round(size / rows_each))
+    # A place is never the thing, however untidily a list with no repeats was written.
+    care = 0 if is_clean and not has_neighbours else 10 ** chance.uniform(-1.1, -0.2)
+    schema = Schema(Traits(world, care), round(size / rows_each), has_neighbours)
     sources = 2 if is_link else pick([1, 1, 1, 2, 3, 5])
     columns = schema.columns(sources)
     ways = [pick([10, 10, 9, 8, 11, 0, *OF_A_ROW]) for _ in range(pick([0, 0, 1, 1, 2, 3, 4, 6]))]

@@ -166,8 +166,9 @@ class People(World):
 
     def named(self, thing: Thing, first: str, last: str) -> Thing:
         chance = self.chance
-        user = chance.choice([f"{first}.{last}", first[0] + last, first, last + first[0]])
-        user += chance.choice(["", self.code("99")])
+        whole = f"{first}.{last}", first + last
+        user = chance.choice([*whole, first[0] + last, first, last + first[0]])
+        user += chance.choice(["", "", self.code("99"), self.code("999")])
         email = lists.romanised(f"{user}@{self.host()}.com").lower().replace(" ", "")
         return thing | {"first": first, "last": last, "person": f"{first} {last}", "email": email}
 

@@ -21,29 +21,29 @@ from pwim_keras.fields.kinds import KINDS
 from pwim_keras.fields.sampling import Sample
 from pwim_keras.fields.signals import with_signals
 
-ROUNDS, _BEYOND_CHANCE = 4, 0.1
+ROUNDS = 4
 # Before any match is seen: the share of matches at each level, and how many matches that is worth.
 _USUAL, _USUAL_WORTH = np.array([0.6, 0.14, 0.07, 0.05, 0.04, 0.04, 0.06]), 4
 
 
 def adapt(graph: FieldGraph, sample: Sample, rounds: int = ROUNDS) -> None:
-    facts, benefit = with_signals(graph.facts, sample), _benefit_of_the_doubt(sample)
+    facts = with_signals(graph.facts, sample)
+    benefit = _benefit_of_the_doubt(facts, sample)
     graph.facts = estimated(facts, sample, np.zeros(len(benefit)))
     for share in np.linspace(1, 0, ROUNDS)[:rounds]:
         odds = graph.verdict(sample.found).log_odds + share * benefit
         graph.facts = estimated(graph.facts, sample, special.expit(odds))
 
 
-def _benefit_of_the_doubt(sample: Sample) -> np.ndarray:
+def _benefit_of_the_doubt(facts: Facts, sample: Sample) -> np.ndarray:
     """Log odds for rows that three rare values tie, and that more than four fields part.
 
     Else idle columns hide the matches at first, and the facts then say that there are none to find.
     """
     found, count = sample.found, len(sample.rank)
-    exact = found.channel("exact") > 0
-    agrees = exact | ((found.channel("likeness") > 0.85) & (found.channel("is_number") == 0))
-    is_tied = np.bincount(found.pair, agrees & _is_rare(sample), count) >= 3
-    return is_tied * 2 * (np.bincount(found.pair, ~exact, count) - 4).clip(0, 4)
+    is_tied = np.bincount(found.pair, sample.agrees & sample.is_rare, count) >= 3
+    parted = np.bincount(found.pair, found.channel("exact") == 0, count) + np.sum(facts.used == 0)
+    return is_tied * 2 * (parted - 4).clip(0, 4)
 
 
 def estimated(facts: Facts, sample: Sample, chances: np.ndarray) -> Facts:
@@ -117,38 +117,3 @@ def estimated(facts: Facts, sample: Sample, chances: np.ndarray) -> Facts:
         field_summary=np.c_[np.eye(len(KINDS))[kinds], np.stack(of_fields, axis=1)],
         table_summary=of_table,
     )
-
-
-def shared_by_chance(facts: Facts, sample: Sample) -> np.ndarray:
-    """Fields on which an entity's rows agree hardly more than strangers do, at any level."""
-    shares, found = LevelShares(*np.exp(facts.level_shares).cumsum(axis=2).T), sample.found
-    by_spelling, as_numbers = (shares.m - 1.1 * shares.u).max(axis=0)
-    has_numbers = np.bincount(found.field, found.channel("is_number") - 0.5, len(facts.kinds)) > 0
-    summary = FieldSummary(*facts.field_summary[:, len(KINDS) :].T)
-    is_seen = np.expm1(5 * summary.log_matches_seen) >= 15
-    is_idle = is_seen & (np.maximum(by_spelling, as_numbers * has_numbers) < _BEYOND_CHANCE)
-    return is_idle | _of_a_batch(sample, len(facts.kinds))
-
-
-def _of_a_batch(sample: Sample, fields: int) -> np.ndarray:
-    """Fields of few values that differ by chance between rows which several rare values tie.
-
-    No verdict has a say: one that trusts such a field finds only the matches that bear it out.
-    """
-    found, count = sample.found, len(sample.rank)
-
-    def share(among: np.ndarray) -> np.ndarray:
-        each = found.channel("exact"), 1.0
-        equal, seen = (np.bincount(found.field, own * among[found.pair], fields) for own in each)
-        return np.where(seen >= 15, equal / seen.clip(1), np.nan)
-
-    at_random, close = share(~sample.is_near), found.channel("likeness") > 0.7
-    ties, clashes = (
-        np.bincount(found.pair, own & _is_rare(sample), count) for own in (close, ~close)
-    )
-    return (at_random > 0.1) & (share((ties >= 4) & (clashes == 0)) < 0.2 + 0.7 * at_random)
-
-
-def _is_rare(sample: Sample) -> np.ndarray:
-    """For each cell, whether fewer than six rows have its value."""
-    return 10 * sample.found.channel("rarity") > np.log(sample.offered / 6)

@@ -10,7 +10,7 @@ from pwim_keras import runs
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.decision import Decision, choose_threshold
 from pwim_keras.evaluation.metrics import measure
-from pwim_keras.fields import adapting
+from pwim_keras.fields import adapting, idle
 from pwim_keras.fields.correcting import correct
 from pwim_keras.fields.counting import survey
 from pwim_keras.fields.graph import FieldGraph
@@ -27,21 +27,24 @@ class Start:
     """All that is learned from the rows alone. Labels can then be tried on it again and again."""
 
     def __init__(self, rows: Rows) -> None:
-        left, right = rows.left, rows.right
-        if not min(len(left), len(right)):
+        if not min(len(rows.left), len(rows.right)):
             raise InputError("a table has no row with a value in it. Check the columns.")
-        self._graph = FieldGraph.new()
-        used = np.ones(max(len(rows.fields), 1), bool)
-        for _ in range(2):
-            self._columns, grams = survey(self._graph, rows.texts, used)
-            left.know_grams(grams if left is right else grams[: len(left)])
-            right.know_grams(grams if left is right else grams[len(left) :])
-            self._sample = sampled(self._graph, left, right)
-            adapting.adapt(self._graph, self._sample)
-            idle = adapting.shared_by_chance(self._graph.facts, self._sample)
-            if not used.all() or not idle.any() or idle.all():
-                break
-            used = ~idle
+        self._graph = graph = FieldGraph.new()
+        self._read(rows, used := np.ones(max(len(rows.fields), 1), bool))
+        if (surplus := idle.surplus(graph.facts, self._sample)).any():
+            self._read(rows, used := ~surplus)
+        adapting.adapt(graph, self._sample)
+        needed = used & ~idle.shared_by_chance(graph.facts, self._sample)
+        if 0 < needed.sum() < used.sum():
+            self._read(rows, needed)
+            adapting.adapt(graph, self._sample)
+
+    def _read(self, rows: Rows, used: np.ndarray) -> None:
+        left, right = rows.left, rows.right
+        self._columns, grams = survey(self._graph, rows.texts, used)
+        left.know_grams(grams if left is right else grams[: len(left)])
+        right.know_grams(grams if left is right else grams[len(left) :])
+        self._sample = sampled(self._graph, left, right)
 
     def run(self, job: FieldJob) -> tuple[FieldScorer, np.ndarray]:
         """With the log odds of any labels, each from a fit without it."""

@@ -45,6 +45,17 @@ class Sample:
     def is_near(self) -> np.ndarray:
         return self.rank <= _NEIGHBOURS
 
+    @property
+    def agrees(self) -> np.ndarray:
+        """For each cell, whether its values are equal, or are words but a slip apart."""
+        channel = self.found.channel
+        return (channel("exact") > 0) | ((channel("likeness") > 0.85) & (channel("is_number") == 0))
+
+    @property
+    def is_rare(self) -> np.ndarray:
+        """For each cell, whether fewer than six rows have its value."""
+        return 10 * self.found.channel("rarity") > np.log(self.offered / 6)
+
     @cached_property
     def word_slots(self) -> np.ndarray:
         return word_levels(self.found).numpy()
@@ -57,7 +68,7 @@ class Sample:
 
 def sampled(graph: FieldGraph, left: Pool, right: Pool, rows: int = _ROWS) -> Sample:
     random = np.random.default_rng(0)
-    rows = min(rows, _CELLS // len(graph.facts.kinds))
+    rows = min(rows, _CELLS // int(graph.facts.used.sum()))
     asked = np.sort(shuffled(left.texts)[:rows])
     near, shared = right.index.nearest(left.grams[asked], _NEIGHBOURS + (left is right))
     shared = shared * ((asked[near[0]] != near[1]) | (left is not right))

@@ -10,7 +10,7 @@ import pytest
 import pwim_keras
 from tests.people import ENTITIES, PEOPLE, f1, strangers, table, with_duplicates, word
 
-DICE = random.Random(5)
+DICE, NOTES = random.Random(5), random.Random(6)
 STEMS = [word(DICE) for _ in range(12)]
 
 
@@ -35,6 +35,29 @@ def busy(row):
     return row | own | {"seen": day, "owed": f"{DICE.random() * 900:.2f}", "call": word(DICE, 4)}
 
 
+def very_busy(row):
+    makers = (
+        lambda: word(NOTES),
+        lambda: f"20{NOTES.randrange(10, 25)}-0{NOTES.randint(1, 9)}-1{NOTES.randrange(10)}",
+        lambda: str(NOTES.randrange(10**5)),
+        lambda: " ".join(NOTES.sample(STEMS, 4)),
+        lambda: NOTES.choice(STEMS[:3]),
+    )
+    return {f"note {at}": makers[at % 5]() for at in range(30)} | row
+
+
+def contacts():
+    dice = random.Random(8)
+    for at, row in enumerate(strangers(150)):
+        first, last = row["name"].lower().split()
+        own = {"name": row["name"], "phone": f"0161 {dice.randrange(10**6, 10**7)}"}
+        users = [f"{first}.{last}", f"{first}.{last}" if at % 3 else f"{last[0]}{first}{at}"]
+        yield [
+            own | {"email": f"{users[0]}@example.org", "street": row["street"]},
+            own | {"email": f"{users[1]}@example.org", "street": ""},
+        ][: 1 + at % 2]
+
+
 TABLES = {
     "volumes": twice(
         [{"title": f"The {stem} Chronicles, Book {n}"} for stem, n in product(STEMS, range(1, 13))],
@@ -50,6 +73,8 @@ TABLES = {
         lambda row: {"item": row["item"].replace("1L", "1000 ml").replace("5L", "5 litres")},
     ),
     "a CRM's own columns": [[*map(busy, own)] for own in with_duplicates(strangers(120))],
+    "thirty idle columns": [[*map(very_busy, own)] for own in with_duplicates(strangers(120))],
+    "a second e-mail address": [*contacts()],
 }
 
 
@@ -72,6 +97,20 @@ TABLES["machines that were bought together"] = twice(
 def test_siblings_stay_apart_and_duplicates_meet(name):
     frame, entities = table(TABLES[name])
     assert f1(entities, pwim_keras.dedupe(frame)) >= 0.95
+
+
+def test_relatives_stay_apart_among_many_idle_columns_when_no_row_repeats():
+    dice, rows = random.Random(4), []
+    for home in strangers(60):
+        last, phone = home["name"].split()[1], f"0161 {dice.randrange(10**6, 10**7)}"
+        for first in (word(dice), word(dice)):
+            own = {
+                "first": first,
+                "last": last,
+                "email": f"{first}{dice.randrange(99)}@example.org",
+            }
+            rows.append(very_busy(own | {"street": home["street"], "phone": phone}))
+    assert pwim_keras.dedupe(pd.DataFrame(rows)).cluster.is_unique
 
 
 @pytest.mark.xfail(strict=True, reason="it mixes up like streets, and two numbers in either order")
