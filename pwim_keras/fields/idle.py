@@ -28,7 +28,7 @@ def surplus(facts: Facts, sample: Sample) -> np.ndarray:
     is_idle &= np.bincount(found.field, is_tied[found.pair], fields) > 0
     if np.any(is_idle & (facts.kinds == KINDS.index("e-mail"))):
         return np.zeros(fields, bool)  # they are relatives or colleagues, and show nothing
-    telling = [(*_TELLING, KINDS[kind]).index(KINDS[kind]) for kind in facts.kinds]
+    telling = np.array([(*_TELLING, KINDS[kind]).index(KINDS[kind]) for kind in facts.kinds])
     is_idle[np.lexsort((telling, -rarely, ~is_idle))[:_BEARABLE]] = False
     return is_idle
 
