@@ -16,7 +16,7 @@ _SCALE, _SHIFT, _SPREADS = 0.25, 2.0, (0.1, 0.25, 0.6, 1.5)
 # The head start of no change, in the log likelihood of labels that a fit has not seen; and the
 # share of the belief from which it stands alone.
 _MARGIN, _ENOUGH = 2.5, 0.8
-_STEPS, _AT_RANDOM = 12, 150
+_STEPS, _AT_RANDOM, _CLEARLY_NONE = 12, 500, -4
 
 
 class _Fit(NamedTuple):
@@ -29,12 +29,18 @@ def correct(graph: FieldGraph, labels: Pairs, sample: Sample) -> np.ndarray:
     """Average some logistic regressions. Returns each pair's log odds had it been left out.
 
     Each counts by how well it predicts, so that no single answer can switch from one to another.
-    Labelled pairs are hard ones, so random pairs keep the weights from upsetting the easy ones.
+    Labelled pairs are hard ones, so strangers and clear look-alikes keep the easy ones in place.
     """
     count, given = len(labels), labels.labels
     found = graph.evidence(labels.text_a + labels.text_b, np.arange(2 * count).reshape(2, -1))
-    drawn = np.random.default_rng(0).permutation(np.flatnonzero(~sample.is_near))[:_AT_RANDOM]
-    is_drawn = np.isin(np.arange(len(sample.rank)), drawn)
+    is_clear = sample.is_near & (graph.verdict(sample.found).log_odds < _CLEARLY_NONE)
+    draws = (
+        np.random.default_rng(0).permutation(np.flatnonzero(own))
+        for own in (~sample.is_near, is_clear)
+    )
+    is_drawn = np.isin(
+        np.arange(len(sample.rank)), np.concatenate([own[:_AT_RANDOM] for own in draws])
+    )
     at_random = sample.found.part(is_drawn, np.ones(len(graph.facts.kinds), bool))
     judged, terms = map(
         np.concatenate, zip(_terms(graph, found), _terms(graph, at_random), strict=True)
