@@ -10,12 +10,12 @@ import argparse
 import random
 
 import numpy as np
+from corpora import load_corpus
 from measuring import keep
 from noise import with_typos
 
 from pwim_keras import Matcher
 from pwim_keras.cli.startup import start_tensorflow
-from pwim_keras.data.corpora import load_corpus
 
 _ALIGNED = 300
 
@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("run")
     parser.add_argument("--data-dir")
     args = parser.parse_args()
-    test, news = (load_corpus(name, args.data_dir, print).test for name in ("twitter-url", "msrp"))
+    test, news = (load_corpus(name, args.data_dir).test for name in ("twitter-url", "msrp"))
     start_tensorflow(verbose=False)
     matcher, dice = Matcher.load(args.run), random.Random(0)
     texts = test.text_a

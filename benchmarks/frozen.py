@@ -11,6 +11,7 @@ import argparse
 
 import numpy as np
 from accuracy import SYSTEMS
+from corpora import load_corpus
 from measuring import keep
 from routing import examples_of
 from sklearn.linear_model import LogisticRegressionCV
@@ -18,7 +19,6 @@ from sklearn.preprocessing import normalize
 from speed import FILES, MiniLM
 from summaries import CORPORA
 
-from pwim_keras.data.corpora import load_corpus
 from pwim_keras.evaluation.metrics import max_f1
 
 
@@ -59,7 +59,7 @@ def main() -> None:
         return normalize(model.means(list(distinct), 32))[rows]
 
     for corpus in CORPORA:
-        test = load_corpus(corpus, args.data_dir, print).test
+        test = load_corpus(corpus, args.data_dir).test
         result[corpus] = max_f1(test.labels, (vectors(test.text_a) * vectors(test.text_b)).sum(1))
 
     def accuracy(case: str, seed: int) -> float:

@@ -13,11 +13,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from corpora import load_corpus
 from measuring import keep, kept
 
 import pwim_keras
 from pwim_keras.cli.startup import start_tensorflow
-from pwim_keras.data.corpora import load_corpus
 from pwim_keras.data.splits import split_dev
 from pwim_keras.evaluation.baselines import LexicalBaseline
 from pwim_keras.evaluation.metrics import max_f1
@@ -59,7 +59,7 @@ def main() -> None:
     parser.add_argument("runs", nargs="+", type=Path, help="named CORPUS.SYSTEM.SEED")
     parser.add_argument("--data-dir")
     args = parser.parse_args()
-    corpus = load_corpus("twitter-url", args.data_dir, print)
+    corpus = load_corpus("twitter-url", args.data_dir)
     start_tensorflow(verbose=False)
     split = split_dev(corpus.train, 0.1, 0)
     lexical = LexicalBaseline([(split.train, split.dev)])

@@ -62,9 +62,9 @@ def seconds(score: Score, a: Sequence[str], b: Sequence[str]) -> float:
 
 def timed(system: str, data_dir: str | None) -> dict[str, float]:
     """Of a run, or of one of MiniLM's `FILES`."""
-    from pwim_keras.data.corpora import load_corpus
+    from corpora import load_corpus
 
-    pairs = load_corpus("twitter-url", data_dir, print).test
+    pairs = load_corpus("twitter-url", data_dir).test
     # Shuffled, because neighbouring rows often share a text, which would be encoded only once.
     pairs = pairs.take(np.random.default_rng(0).permutation(len(pairs)))
     a, b = pairs.text_a, pairs.text_b

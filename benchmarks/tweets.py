@@ -4,10 +4,10 @@ import csv
 import random
 from pathlib import Path
 
+from corpora import load_corpus
 from noise import with_typos
 
 from pwim_keras.blocking.pool import plain
-from pwim_keras.data.corpora import load_corpus
 
 _SOURCES = ("twitter-url", "pit-2015", "msrp", "wikiqa", "sick-relatedness")
 
@@ -19,7 +19,7 @@ def many_texts(count: int, data_dir: str | None) -> list[str]:
     """
     found: dict[str, str] = {}
     for name in _SOURCES:
-        corpus = load_corpus(name, data_dir, print)
+        corpus = load_corpus(name, data_dir)
         for pairs in filter(None, (corpus.test, corpus.train, corpus.dev)):
             for pair in zip(pairs.text_a, pairs.text_b, strict=True):
                 found |= {plain(text): text for text in pair}

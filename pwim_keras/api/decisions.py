@@ -9,6 +9,7 @@ import numpy as np
 from pwim_keras.data.matches import Listed
 from pwim_keras.data.records import shown
 from pwim_keras.data.tables import Tables
+from pwim_keras.data.text_graph import chained
 from pwim_keras.errors import InputError
 from pwim_keras.fields.identifiers import spelt_one_way
 from pwim_keras.matching.rules import Rules, no_pairs
@@ -52,12 +53,7 @@ def column_rules(tables: Tables, decisions: Decisions, progress: Progress) -> Ru
             progress.note(f"For {option(role, name)}, these count as no value: {shown}.")
         return np.array([known.setdefault(spelling[cell], len(known) - 1) for cell in cells], int)
 
-    together = [no_pairs()]
-    for name in decisions.same:
-        values = numbered(name, "same")
-        order = np.argsort(values, kind="stable")[np.sum(values < 0) :]
-        pairs = np.stack([order[:-1], order[1:]])
-        together.append(pairs[:, np.equal(*values[pairs])])
+    together = [no_pairs(), *(chained(numbered(name, "same")) for name in decisions.same)]
     return Rules(
         together=np.concatenate(together, axis=1),
         apart=tuple(numbered(name, "apart") for name in decisions.apart),

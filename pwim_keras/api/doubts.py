@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from pwim_keras.api.side_by_side import marked
-from pwim_keras.data.records import BETWEEN_FIELDS, shown
+from pwim_keras.data.records import cells_of, shown
 from pwim_keras.data.tables import Tables
 from pwim_keras.matching.deciding import DOUBTFUL
 from pwim_keras.matching.grouping import Clusters
@@ -32,9 +32,7 @@ def write_doubts(
     rows = []
     for a, b, is_together, cluster in pairs:
         own = list(zip(sides, (a, b), strict=True))
-        cells = [
-            (sheet.texts[at].split(BETWEEN_FIELDS) + [""] * count)[:count] for sheet, at in own
-        ]
+        cells = [cells_of(sheet.texts[at], count) for sheet, at in own]
         keys = [key for sheet, at in own for key in sheet.keys[at]]
         values = [shown(cell) for both in zip(*cells, strict=True) for cell in both]
         rows.append([None, "together" if is_together else "apart", cluster, *values, *keys])

@@ -3,22 +3,9 @@
 import random
 from dataclasses import replace
 
-import numpy as np
-
 from pwim_keras.data.corruption import fragment, mistyped
 from pwim_keras.data.pairs import Pairs, joined
-from pwim_keras.data.text_graph import components, linked, nodes
-
-
-def kin(pairs: Pairs) -> np.ndarray:
-    """`(2, pairs)`: a number for each text, equal for texts that a chain of matches connects."""
-    a, b, count = nodes(pairs.text_a, pairs.text_b)
-    task = pairs.task
-    least = {"similarity": 0.75, "classes": np.inf}.get(task.kind, 0.5)
-    match = (pairs.labels - task.low) / (task.high - task.low) > least
-    last = [count - 1]  # so that the graph has every text
-    groups = components(linked(np.r_[a[match], last], np.r_[b[match], last]))
-    return np.stack([groups[a], groups[b]])
+from pwim_keras.data.text_graph import kin
 
 
 def anchored(pairs: Pairs, share: float, noise: float, ordered: bool, seed: str) -> Pairs:

@@ -4,26 +4,16 @@ import hashlib
 import logging
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from importlib import resources
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pwim_keras import atomic
-from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.reader import read_pairs
 from pwim_keras.data.tagged import reshape
 from pwim_keras.errors import InputError, PwimError
 from pwim_keras.wording import option
 
 _TIMEOUT_SECONDS = 30
-
-
-@dataclass(frozen=True)
-class Corpus:
-    train: Pairs
-    dev: Pairs | None
-    test: Pairs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,110 +48,11 @@ class CorpusSource:
     label: str | None = None
 
 
-_SUMS = tomllib.loads(resources.files(__package__).joinpath("checksums.toml").read_text("utf-8"))
-_GITHUB = "https://raw.githubusercontent.com"
-_CASTORINI = f"{_GITHUB}/castorini/data/056cbbcbf997cc0b35032430110c5e5e5525700a"
-_SEE_AUTHORS = "Check the authors' terms before any use beyond research."
-_SICK = CorpusSource(
-    credit="SICK, by Marelli et al. (2014)",
-    terms=_SEE_AUTHORS,
-    folder="sick",
-    url=f"{_CASTORINI}/sick",
-    checksums=_SUMS["sick"],
-    train="SICK_train.txt",
-    dev="SICK_trial.txt",
-    test="SICK_test_annotated.txt",
-)
-_DITTO = f"{_GITHUB}/megagonlabs/ditto/52985564a93fb11308439516d3e17a033d43ec8f/data/er_magellan"
-_PRODUCTS = "by Köpcke, Thor and Rahm (2010)"
-_AMAZON_GOOGLE = CorpusSource(
-    credit=f"Amazon-Google, {_PRODUCTS}, as split by Mudgal et al. (2018)",
-    terms=_SEE_AUTHORS,
-    folder="amazon-google",
-    url=f"{_DITTO}/Structured/Amazon-Google",
-    checksums=_SUMS["amazon-google"],
-    train="train.csv",
-    dev="valid.csv",
-    test="test.csv",
-    left="tableA.csv",
-    right="tableB.csv",
-    tagged=True,
-)
-
+_LISTED = tomllib.loads(Path(__file__).with_name("corpora.toml").read_text("utf-8"))
+# An entry that is `like` another has whatever it does not give itself.
 CORPORA = {
-    "twitter-url": CorpusSource(
-        credit="The Twitter URL corpus, by Lan, Qiu, He and Xu (2017)",
-        terms="CC BY-NC-SA 3.0, for non-commercial use only.",
-        folder="twitter-url",
-        url=f"{_CASTORINI}/twitterPPDB",
-        checksums=_SUMS["twitter-url"],
-        train="train",
-        test="test",
-    ),
-    "pit-2015": CorpusSource(
-        credit="PIT-2015, by Xu, Callison-Burch and Dolan (2015)",
-        terms=_SEE_AUTHORS,
-        folder="pit-2015",
-        url=f"{_GITHUB}/lanwuwei/lanwuwei.github.io/"
-        "c3c4c2bf97bc57e110370188c1be18a2d8168795/spm_data",
-        checksums=_SUMS["pit-2015"],
-        train="PIT_train.txt",
-        dev="PIT_dev.txt",
-        test="PIT_test.txt",
-    ),
-    "msrp": CorpusSource(
-        credit="The Microsoft Research Paraphrase Corpus, by Dolan and Brockett (2005)",
-        terms="Microsoft Research's licence, for non-commercial use only.",
-        folder="msrp",
-        url=f"{_GITHUB}/lanwuwei/Subword-PWIM/6e9ef11fa404c4ea6e350f8e75f7d1055869d8d9/data/msrp",
-        checksums=_SUMS["msrp"],
-        train="msr_paraphrase_train.txt",
-        test="msr_paraphrase_test.txt",
-        remote_paths={
-            "msr_paraphrase_train.txt": "train/msr_paraphrase_train.txt",
-            "msr_paraphrase_test.txt": "test/msr_paraphrase_test.txt",
-        },
-    ),
-    "sick-relatedness": replace(_SICK, label="relatedness_score"),
-    "sick-entailment": replace(_SICK, label="entailment_judgment"),
-    "wikiqa": CorpusSource(
-        credit="WikiQA, by Yang, Yih and Meek (2015)",
-        terms=_SEE_AUTHORS,
-        folder="wikiqa",
-        url=f"{_CASTORINI}/WikiQA",
-        checksums=_SUMS["wikiqa"],
-        train="train",
-        dev="dev",
-        test="test",
-    ),
-    "amazon-google": _AMAZON_GOOGLE,
-    "abt-buy": replace(
-        _AMAZON_GOOGLE,
-        credit=f"Abt-Buy, {_PRODUCTS}, as split by Mudgal et al. (2018)",
-        folder="abt-buy",
-        url=f"{_DITTO}/Textual/Abt-Buy",
-        checksums=_SUMS["abt-buy"],
-    ),
-    "abt-buy-whole": CorpusSource(
-        credit=f"Abt-Buy, {_PRODUCTS}",
-        terms=_SEE_AUTHORS,
-        folder="abt-buy/whole",
-        url=f"{_GITHUB}/AI-team-UoA/pyJedAI/619b00eb18fd536ad51af8b6757d0a1c7955334b/data/ccer/D2",
-        checksums=_SUMS["abt-buy-whole"],
-        left="abt.csv",
-        right="buy.csv",
-        matches="gt.csv",
-    ),
-    "banking77": CorpusSource(
-        credit="BANKING77, by Casanueva et al. (2020)",
-        terms="CC BY 4.0.",
-        folder="banking77",
-        url=f"{_GITHUB}/PolyAI-LDN/task-specific-datasets/"
-        "57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data",
-        checksums=_SUMS["banking77"],
-        examples="train.csv",
-        test="test.csv",
-    ),
+    name: CorpusSource(**_LISTED.get(own.pop("like", None), {}) | own)
+    for name, own in _LISTED.items()
 }
 
 
@@ -195,15 +86,6 @@ def corpus_files(
     roles = ("train", "dev", "test", "left", "right", "matches", "examples")
     files = {role: folder / part for role in roles if (part := getattr(source, role))}
     return files | ({"label": source.label} if source.label else {})
-
-
-def load_corpus(name: str, data_dir: str | Path | None, report: Callable[[str], None]) -> Corpus:
-    """The same, read, for a corpus of labelled pairs."""
-    files = corpus_files(name, data_dir, report)
-    own = {key: files.get(key) for key in ("label", "left", "right")}
-    train = read_pairs(files["train"], **own)
-    dev = read_pairs(files["dev"], like=train.task, **own) if "dev" in files else None
-    return Corpus(train, dev, read_pairs(files["test"], like=train.task, **own))
 
 
 def _make_from_tagged(source: CorpusSource, folder: Path, report: Callable[[str], None]) -> None:

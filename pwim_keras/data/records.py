@@ -51,6 +51,11 @@ def record_of_cells(cells: Iterable[str]) -> str:
     )
 
 
+def cells_of(record: str, count: int) -> list[str]:
+    """Exactly `count` of them. A plain text is the first."""
+    return (record.split(BETWEEN_FIELDS) + [""] * count)[:count]
+
+
 def shown(text: str) -> str:
     """A text or a record, for people to read."""
     text = text.replace(SECOND_VALUE, "; ")

@@ -51,9 +51,10 @@ def _candidates(
     if pairs.groups is not None:
         groups = np.unique(pairs.groups, return_inverse=True)[1]
         links.append((a, count + groups))
-    graph = linked(*np.concatenate(links, axis=1))
+    ends = np.concatenate(links, axis=1)
+    graph = linked(ends, size := ends.max() + 1)
 
-    wholes = [(components(graph)[a], _CLEAN)]
+    wholes = [(components(ends, size)[a], _CLEAN)]
     if pairs.groups is not None:
         wholes.append((groups, "by group, so some texts are on both sides"))
     for members, remark in wholes:

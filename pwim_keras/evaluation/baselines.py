@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import chain, zip_longest
+from itertools import chain
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from pwim_keras.data.pairs import Pairs, joined
-from pwim_keras.data.records import BETWEEN_FIELDS
+from pwim_keras.data.records import cells_of
 from pwim_keras.evaluation.decision import Decision, fit_decision
 from pwim_keras.evaluation.metrics import OBJECTIVES, measure
 from pwim_keras.evaluation.predictions import Predictions
@@ -95,8 +95,7 @@ def _features(pairs: Pairs) -> np.ndarray:
         return [*row, length_a, length_b, abs(length_a - length_b)]
 
     def of_pair(a: str, b: str) -> list[float]:
-        sides = (text.split(BETWEEN_FIELDS)[:count] for text in (a, b))
-        fields = zip_longest(*sides, range(count), fillvalue="") if count > 1 else ()
-        return [value for own in ((a, b), *fields) for value in overlap(str(own[0]), str(own[1]))]
+        fields = zip(cells_of(a, count), cells_of(b, count), strict=True) if count > 1 else ()
+        return [value for own in ((a, b), *fields) for value in overlap(*own)]
 
     return np.array(list(map(of_pair, pairs.text_a, pairs.text_b)))

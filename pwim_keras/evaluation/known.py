@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from pwim_keras.data.text_graph import components, linked
+from pwim_keras.data.text_graph import components
 
 Families = tuple[np.ndarray, np.ndarray]
 
@@ -16,8 +16,7 @@ Families = tuple[np.ndarray, np.ndarray]
 def families_of_matches(matches: np.ndarray, left: int, right: int | None) -> Families:
     """Of tables with this many rows; `right` is None for one table. Matches are transitive."""
     offset = 0 if right is None else left
-    last = [left + (right or 0) - 1]  # so that the graph has every row
-    numbers = components(linked(np.r_[matches[0], last], np.r_[matches[1] + offset, last]))
+    numbers = components([matches[0], matches[1] + offset], left + (right or 0))
     return numbers[:left], numbers[offset:]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from pwim_keras.blocking.holders import shuffled
-from pwim_keras.data.records import BETWEEN_FIELDS
+from pwim_keras.data.records import BETWEEN_FIELDS, cells_of
 from pwim_keras.fields.blocking import ROWS_AT_ONCE, field_grams
 from pwim_keras.fields.facts import LAST_TERM, Facts
 from pwim_keras.fields.frequencies import Tally, with_frequencies
@@ -28,8 +28,7 @@ def survey(
     fields = len(used)
     order = shuffled(texts)
     sample = [texts[at] for at in order[:_SAMPLE].tolist()]
-    cells = [(text.split(BETWEEN_FIELDS) + [""] * fields)[:fields] for text in sample]
-    cells = [[cell.partition(SECOND_VALUE)[0] for cell in row] for row in cells]
+    cells = [[own.partition(SECOND_VALUE)[0] for own in cells_of(text, fields)] for text in sample]
     columns, mixed = columns_of(cells), map(mixes_scripts, zip(*cells, strict=True))
     graph.facts = Facts.blank(fields).learned(
         kinds=[KINDS.index(column.kind) for column in columns],

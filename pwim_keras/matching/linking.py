@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 from pwim_keras.blocking.nearest import ranks
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.task import Task
-from pwim_keras.data.text_graph import components, linked
+from pwim_keras.data.text_graph import components
 from pwim_keras.matching.deciding import DOUBTFUL, Deciding
 from pwim_keras.matching.linkage import Edges, merged
 from pwim_keras.matching.pair_scores import Scoring, Setup, require_counts
@@ -159,7 +159,7 @@ def _assigned(links: Links, least: float, task: Task) -> Links:
     a, b = (_numbered(rows) for rows in (links.left, links.right))
     gains = np.maximum(task.log_odds(links.score) - task.log_odds(least), 0) + 1e-6
     # The solver's time grows with the square of its rows, so it gets a few components at a time.
-    component = components(linked(a, b + a.max() + 1))[a]
+    component = components([a, b + len(a)], 2 * len(a))[a]
     batch = (np.bincount(component).cumsum() // _LINKS_AT_ONCE)[component]
     order, chosen = np.argsort(batch, kind="stable"), np.zeros(len(links), bool)
     for own in np.split(order, np.flatnonzero(np.diff(batch[order])) + 1):

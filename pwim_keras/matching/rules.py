@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from pwim_keras.evaluation.known import families_of_matches
+from pwim_keras.data.text_graph import components
 
 
 def no_pairs() -> np.ndarray:
@@ -31,7 +31,7 @@ class Rules:
 
     def families(self, rows: int) -> np.ndarray:
         """A number for each row, equal for those that have to be together."""
-        return families_of_matches(self.together, rows, None)[0] if rows else np.zeros(0, int)
+        return components(self.together, rows)
 
     def forbid(self, cluster: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Given each row's cluster, which of these pairs of clusters may not merge."""

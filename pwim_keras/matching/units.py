@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from pwim_keras.blocking.pool import Pool
-from pwim_keras.evaluation.known import families_of_matches
+from pwim_keras.data.text_graph import chained, components
 from pwim_keras.matching.rules import Rules
 
 # Of a text's units, this many stand for it beside other texts, and each meets this many others.
@@ -52,8 +52,8 @@ class Units:
         a, b = self.place[copies]
         self._copies = copies[:, (a == b) & ~np.r_[thin, True][a]]
 
-        joined = self.of_row[np.c_[rules.together, _chained(before)]]
-        family = families_of_matches(joined, len(place), None)[0] if len(place) else place
+        joined = self.of_row[np.c_[rules.together, chained(before)]]
+        family = components(joined, len(place))
         self.cluster = np.unique(family, return_index=True)[1][family]
 
     @property
@@ -79,15 +79,9 @@ class Units:
         return [ends[:, is_open], means[is_open].astype(np.float32)]
 
 
-def _chained(cluster: np.ndarray) -> np.ndarray:
-    order = np.argsort(cluster, kind="stable")[np.sum(cluster < 0) :]
-    pairs = np.stack([order[:-1], order[1:]])
-    return pairs[:, np.equal(*cluster[pairs])]
-
-
 def _unbroken(before: np.ndarray, rules: Rules) -> np.ndarray:
     """The rows of an earlier cluster that the rules do not allow are grouped anew."""
     if not rules:
         return before
-    family = families_of_matches(np.c_[rules.together, _chained(before)], len(before), None)[0]
+    family = components(np.c_[rules.together, chained(before)], len(before))
     return np.where(np.isin(family, family[rules.broken(family)]), -1, before)

@@ -5,9 +5,9 @@ from typing import Any
 
 import tensorflow as tf
 
-from pwim_keras.data.anchors import kin
 from pwim_keras.data.given import as_pairs, paired_texts
 from pwim_keras.data.task import Task
+from pwim_keras.data.text_graph import kin
 from pwim_keras.network.text.preprocessor import Preprocessor, Tensors
 
 _STEADY = 8

@@ -9,7 +9,7 @@ import numpy as np
 from pwim_keras.config import Config
 from pwim_keras.data.examples import Examples
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.topics import topics
+from pwim_keras.data.text_graph import topics
 from pwim_keras.errors import InputError
 from pwim_keras.network import backbone
 from pwim_keras.network.text.concealing import concealed

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from pwim_keras import atomic
-from pwim_keras.data.records import BETWEEN_FIELDS, Field
+from pwim_keras.data.records import BETWEEN_FIELDS, Field, cells_of
 from pwim_keras.errors import InputError
 from pwim_keras.evaluation.decision import Decision
 from pwim_keras.evaluation.predictions import Alignment
@@ -121,7 +121,7 @@ def field_effects(
     pairs: Sequence[tuple[str, str]],
 ) -> list[list[FieldEffect]]:
     count, task = len(fields), graph.task
-    cells = [[(text.split(BETWEEN_FIELDS) + [""] * count)[:count] for text in own] for own in pairs]
+    cells = [[cells_of(text, count) for text in own] for own in pairs]
     sides = (
         [
             BETWEEN_FIELDS.join(cell * (at != left_out) for at, cell in enumerate(own[side]))

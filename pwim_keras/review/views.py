@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pwim_keras.data.records import BETWEEN_FIELDS, Field, shown
+from pwim_keras.data.records import Field, cells_of, shown
 from pwim_keras.evaluation.answers import Belief
 from pwim_keras.matching.deciding import DOUBTFUL
 from pwim_keras.reporting.explanation import field_effects
@@ -170,8 +170,7 @@ class Views:
         }
 
     def _cells(self, row: int, limit: int) -> list[str]:
-        count = len(self._fields)
-        cells = self._texts[row].split(BETWEEN_FIELDS, count - 1) + [""] * count
+        cells = cells_of(self._texts[row], len(self._fields))
         return [_cut(shown(cells[at]), limit) for at in self._order]
 
 

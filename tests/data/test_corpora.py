@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pwim_keras.data.corpora import CORPORA, CorpusSource, load_corpus
+from pwim_keras.data.corpora import CORPORA, CorpusSource, corpus_files
 from pwim_keras.data.reader import read_pairs
 from pwim_keras.errors import InputError, PwimError
 
@@ -49,19 +49,19 @@ def served(monkeypatch):
 
 def test_corpus_is_downloaded_once_and_its_terms_come_first(served, tmp_path):
     lines = []
-    corpus = load_corpus("toy", tmp_path, lines.append)
-    assert (corpus.train.labels.tolist(), corpus.dev) == ([1, 0], None)
-    assert corpus.test.text_b == ["the site is down"]
+    files = corpus_files("toy", tmp_path, lines.append)
+    assert (read_pairs(files["train"]).labels.tolist(), [*files]) == ([1, 0], ["train", "test"])
+    assert read_pairs(files["test"]).text_b == ["the site is down"]
     assert lines[0] == "Toy pairs. Terms: For tests only."
     served.clear()
-    assert len(load_corpus("toy", tmp_path, print).train) == 2
+    assert len(read_pairs(corpus_files("toy", tmp_path, print)["train"])) == 2
 
 
 @pytest.mark.parametrize(("body", "cause"), [(b"other", "checksum"), (None, "status 404")])
 def test_bad_download_is_not_kept(served, tmp_path, body, cause):
     served["train.txt"] = body
     with pytest.raises(PwimError, match=cause):
-        load_corpus("toy", tmp_path, print)
+        corpus_files("toy", tmp_path, print)
     assert list((tmp_path / "toy").iterdir()) == []
 
 
@@ -69,13 +69,13 @@ def test_bad_download_is_not_kept(served, tmp_path, body, cause):
 def test_changed_file_is_refused_and_left_alone(save, tmp_path):
     path = save("my own edits", "toy/train.txt")
     with pytest.raises(InputError, match="differs from the published file"):
-        load_corpus("toy", tmp_path, print)
+        corpus_files("toy", tmp_path, print)
     assert path.read_text() == "my own edits"
 
 
 def test_unknown_name_lists_the_known(tmp_path):
     with pytest.raises(InputError, match="twitter-url, pit-2015, msrp"):
-        load_corpus("mrpc", tmp_path, print)
+        corpus_files("mrpc", tmp_path, print)
 
 
 @pytest.fixture
@@ -100,8 +100,10 @@ def test_public_corpora_have_their_published_sizes(data_dir, name, kind, sizes, 
     source = CORPORA[name]
     if not all((data_dir / source.folder / file).exists() for file in source.checksums):
         pytest.skip(f"{name} is not in PWIM_DATA_DIR, and tests download nothing")
-    corpus = load_corpus(name, data_dir, print)
-    parts = [part for part in (corpus.train, corpus.dev, corpus.test) if part]
+    files = corpus_files(name, data_dir, print)
+    label = files.pop("label", None)
+    train = read_pairs(files.pop("train"), label=label)
+    parts = [train, *(read_pairs(file, like=train.task, label=label) for file in files.values())]
     assert [(part.task.kind, len(part)) for part in parts] == [(kind, size) for size in sizes]
     if positives:
         assert [part.labels.sum() for part in parts] == positives

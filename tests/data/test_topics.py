@@ -1,7 +1,7 @@
 import numpy as np
 
 from pwim_keras.data.pairs import Pairs
-from pwim_keras.data.topics import topics
+from pwim_keras.data.text_graph import topics
 
 
 def topics_of(links):

@@ -7,7 +7,7 @@ import numpy as np
 from pwim_keras.blocking.nearest import nearest
 from pwim_keras.blocking.pool import Pool
 from pwim_keras.data.pairs import Pairs, joined
-from pwim_keras.data.topics import topics
+from pwim_keras.data.text_graph import topics
 from pwim_keras.evaluation.decision import choose_threshold
 from pwim_keras.evaluation.predictions import Predictions
 from pwim_keras.network.scorer import NetworkScorer

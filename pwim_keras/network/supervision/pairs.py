@@ -9,7 +9,7 @@ from pwim_keras.config import Config
 from pwim_keras.data.checks import training_warnings
 from pwim_keras.data.pairs import Pairs, folded
 from pwim_keras.data.splits import split_dev
-from pwim_keras.data.text_graph import components, linked, nodes
+from pwim_keras.data.text_graph import components, nodes
 from pwim_keras.errors import InputError
 from pwim_keras.network.supervision.holding_out import FOLDS, dealt, with_folds
 from pwim_keras.network.training.job import Data
@@ -68,8 +68,8 @@ def from_pairs(
 
 def _parts(pairs: Pairs, seed: int) -> np.ndarray:
     """Pairs that share a text stay together, unless that would put most of them into one fold."""
-    a, b, _ = nodes(map(folded, pairs.text_a), map(folded, pairs.text_b))
-    for groups in (components(linked(a, b))[a], a, np.arange(len(pairs))):
+    a, b, count = nodes(map(folded, pairs.text_a), map(folded, pairs.text_b))
+    for groups in (components([a, b], count)[a], a, np.arange(len(pairs))):
         groups = np.unique(groups, return_inverse=True)[1]
         if np.bincount(groups).max() <= max(len(pairs) / (2 * FOLDS), 1):
             break

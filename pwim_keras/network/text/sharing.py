@@ -9,7 +9,7 @@ from scipy import sparse
 from pwim_keras.blocking import holders
 from pwim_keras.blocking.holders import Role
 from pwim_keras.blocking.index import all_grams
-from pwim_keras.data.records import BETWEEN_FIELDS
+from pwim_keras.data.records import cells_of
 
 # An e-mail address or a long number is somebody's, in however many unlike texts it stands.
 _KEY = regex.compile(r".*(.@.|(\p{N}\P{N}*){6}).*")
@@ -21,7 +21,7 @@ def are_shared(
     """For each of `words`, which are the columns of `in_text`. `texts` are distinct."""
     order, fields = holders.shuffled(texts), max(fields, 1)
     sketches, copies, roles = [], [], []
-    records = ((texts[at].split(BETWEEN_FIELDS) + [""] * fields)[:fields] for at in order.tolist())
+    records = (cells_of(texts[at], fields) for at in order.tolist())
     for cells in zip(*records, strict=True):
         values, places, counts = np.unique(np.array(cells, object), False, True, True)
         grams = all_grams(values.tolist()).tocoo()

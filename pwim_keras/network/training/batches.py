@@ -8,8 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from pwim_keras.config import Config
-from pwim_keras.data.anchors import kin
 from pwim_keras.data.pairs import Pairs
+from pwim_keras.data.text_graph import kin
 from pwim_keras.network.dataset import length_multiple, prepared
 from pwim_keras.network.model import PWIM
 
