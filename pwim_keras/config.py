@@ -241,7 +241,7 @@ class Config(BaseModel):
         return self.lexical and not self.earlier.first_default
 
     def is_ordered(self, task: Task) -> bool:
-        return task.kind in ("classes", "ranking") if self.ordered is None else self.ordered
+        return task.is_ordered(self.ordered)
 
     def words_dropped(self, task: Task) -> float:
         """A grade or a class can hang on any word, so dropping many would make labels wrong."""

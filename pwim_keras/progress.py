@@ -4,6 +4,7 @@ import logging
 import sys
 import time
 import warnings
+from collections.abc import Iterable
 
 _LOG = logging.getLogger("pwim_keras")
 _LINES_A_STAGE, _SECONDS_UNSEEN = 10, 1.0
@@ -19,6 +20,10 @@ class Progress:
 
     def note(self, message: str) -> None:
         _LOG.info(message)
+
+    def tell(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            self.note(note)
 
     def warn(self, message: str) -> None:
         """Something that may make the results misleading."""

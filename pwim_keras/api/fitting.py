@@ -65,8 +65,7 @@ def fit(job: FieldJob, progress: Progress) -> Scorer:
             scorer.record.estimate = fitted.labelled.estimate(fitted.result())
         if job.out:
             write_run(fitted.scoring)
-    for line in field_lines(scorer.run) + _surprises(job.data, fitted.surprising):
-        progress.note(line)
+    progress.tell(field_lines(scorer.run) + _surprises(job.data, fitted.surprising))
     return scorer
 
 

@@ -156,8 +156,7 @@ def merge(
     if sheet.table.columns[last := added_by_dedupe(sheet)[-1]].endswith("doubtful"):
         rows = np.unique(cluster, return_index=True)[1].tolist()
         parts.append(narwhals.maybe_reset_index(table[rows, [last]]))
-    for note in master.notes:
-        Progress().note(note)
+    Progress().tell(master.notes)
     return _like(grouped, narwhals.concat(parts, how="horizontal"))
 
 
@@ -180,8 +179,7 @@ def _prepared(
     else:
         left, right = [*(frame.to_native() for frame in frames), None][:2]
         tables = read_sheets(left, right, options, column_option="fields", unread=barred)
-    for note in tables.notes:
-        progress.note(note)
+    progress.tell(tables.notes)
     case = Case.of(tables, decisions, options, progress)
     return case, matcher._scorer if matcher else fit(case.job(keep), progress)
 

@@ -49,10 +49,8 @@ class JoinedGraph:
         return self.joined(first, second), cut
 
     def score_rows(self, texts: Sequence[str], pairs: np.ndarray, states: Any = None) -> Arrays:
-        first, second = (
-            self.fields.score_rows(texts, pairs),
-            self.network.score_rows(texts, pairs, states),
-        )
+        first = self.fields.score_rows(texts, pairs)
+        second = self.network.score_rows(texts, pairs, states)
         return second | {"logits": self.joined(first["logits"], second["logits"])}
 
     def score_pairs(self, text_a: tf.Tensor, text_b: tf.Tensor) -> dict[str, tf.Tensor]:

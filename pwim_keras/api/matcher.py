@@ -148,12 +148,9 @@ class Matcher:
             threshold: Leave out the candidates that score less, and so perhaps all.
             abstain: The same, with the run's own threshold for "none of these".
         """
-        options: dict[str, Any] = {
-            "shortlist": shortlist,
-            "threshold": threshold,
-            "abstain": abstain,
-        }
-        return self.rank_many(_one(query), candidates, k, **options)[0]
+        return self.rank_many(
+            _one(query), candidates, k, shortlist=shortlist, threshold=threshold, abstain=abstain
+        )[0]
 
     def rank_many(
         self,

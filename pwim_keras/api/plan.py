@@ -10,7 +10,7 @@ import numpy as np
 from pwim_keras import runs
 from pwim_keras.api.engines import is_of_fields
 from pwim_keras.api.fitting import sure_matches
-from pwim_keras.api.sources import Sources, read_data
+from pwim_keras.api.sources import Sources, Wanted, read_data
 from pwim_keras.config import Config
 from pwim_keras.data.fingerprints import of_file, of_pairs, of_texts, pair_hashes
 from pwim_keras.data.tables import Tables
@@ -90,8 +90,8 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
         return sure_matches(tables)
 
     joins = is_run and config.reads_overlap and base is None
-    how = stored, by_fields, joins, guess
-    data, unlabelled = read_data(request.sources, config, base, progress, *how)
+    wanted = Wanted(config, base, stored, by_fields, joins, guess)
+    data, unlabelled = read_data(request.sources, wanted, progress)
     if isinstance(data, Rows):
         claims.check_folder(fitting := FieldJob(data, out, config, options))
         return fitting
@@ -114,8 +114,7 @@ def plan(request: Request, progress: Progress, is_run: bool = True) -> Job | Fie
     job = Job(config, data, out, options, base, fingerprints)
     if is_run and is_chief():
         claims.check_folder(job)
-    for note in data.notes:
-        progress.note(note)
+    progress.tell(data.notes)
     for warning in (*data.warnings, *_seen_before(base, data)):
         progress.warn(warning)
     return job

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from pwim_keras.network.supervision.pairs import from_pairs
 from pwim_keras.network.supervision.tables import FEW_MATCHES, Guess, Miner
 from pwim_keras.network.training.job import Data
 from pwim_keras.progress import Progress
-from pwim_keras.wording import counted, option
+from pwim_keras.wording import option
 
 FILES = ("train", "dev", "test", "left", "right", "matches", "examples")
 _FEW_PAIRS = 1_000
@@ -52,55 +52,51 @@ class Sources:
         ]
 
 
-def read_data(
-    sources: Sources,
-    config: Config,
-    like: runs.Run | None,
-    progress: Progress,
-    stored: Config | None,
-    by_fields: bool,
-    joins: bool,
-    guess: Guess,
-) -> tuple[Data | Rows | None, list[str]]:
-    """The data if any labels or tables were given, and the unlabelled texts.
+class Wanted(NamedTuple):
+    """What the data is for.
 
-    Files are read as `like` reads them, or as the `stored` settings say. If
-    `by_fields`, tables with few labels or none come as `Rows`. If `joins`, others bring theirs.
+    Attributes:
+        like, stored: Files are read as this run reads them, or as these settings say.
+        by_fields: Tables with few labels or none come as `Rows`.
+        joins: Other tables bring theirs.
     """
+
+    config: Config
+    like: runs.Run | None
+    stored: Config | None
+    by_fields: bool
+    joins: bool
+    guess: Guess
+
+
+def read_data(
+    sources: Sources, wanted: Wanted, progress: Progress
+) -> tuple[Data | Rows | None, list[str]]:
+    """The data if any labels or tables were given, and the unlabelled texts."""
     _check(sources)
     if sources.corpus is not None:
         files = corpus_files(sources.corpus, sources.data_dir, progress.note)
         sources = replace(sources, read=ReadOptions(label=files.pop("label", None)), **files)
-    options = sources.read
+    options, like, stored = sources.read, wanted.like, wanted.stored
     if like is not None or (stored is not None and not stored.earlier.read_records):
         options = replace(options, trained=like.vocabulary.fields if like else ())
-    data = _labelled(sources, config, options, like, progress, by_fields, joins, guess)
+    data = _labelled(sources, options, wanted, progress)
     if sources.unlabelled is None or not isinstance(data, Data):
         return data, []
     own = ReadOptions(offered=(), trained=data.train.fields or ())
     texts, notes = read_unlabelled(sources.unlabelled, own, sources.unlabelled_column)
-    for note in notes:
-        progress.note(note)
+    progress.tell(notes)
     return data, texts
 
 
 def _labelled(
-    sources: Sources,
-    config: Config,
-    options: ReadOptions,
-    like: runs.Run | None,
-    progress: Progress,
-    by_fields: bool,
-    joins: bool,
-    guess: Guess,
+    sources: Sources, options: ReadOptions, wanted: Wanted, progress: Progress
 ) -> Data | Rows | None:
-    def told(source: Any, heading: str = "") -> Any:
-        for note in [heading] * bool(heading) + [
-            f"  {note}" if heading else note for note in source.notes
-        ]:
-            progress.note(note)
+    def told(source: Any) -> Any:
+        progress.tell(source.notes)
         return source
 
+    config, like, _, by_fields, joins, guess = wanted
     task = like.record.task if like else None
     if sources.examples is not None:
         if task is not None and task.kind != "binary":
@@ -114,14 +110,13 @@ def _labelled(
         return from_examples(config, train, dev, test)
 
     tables = read_tables(sources.left, sources.right, options)
-    if tables is not None:
-        told(tables)
+    progress.tell(tables.notes if tables else ())
     read: list[Pairs | None] = []
     for source in (sources.train, sources.dev, sources.test):
         pairs = None if source is None else read_labelled(source, options, task, tables)
         read.append(pairs)
         if pairs is not None:
-            told(pairs, f"{pairs.source}: {counted(len(pairs), 'pair')}")
+            progress.tell(pairs.description)
             task, options = pairs.task, replace(options, trained=pairs.fields)
     train, dev, test = read
     if tables is None:

@@ -69,10 +69,8 @@ def frequencies(rows: np.ndarray, field: np.ndarray, seen: np.ndarray, cells: Ce
     found, wanted = np.zeros(len(rows)), np.flatnonzero(rows >= LEAST_HOLDERS)
     seen = seen[:, rows[seen[0]] >= LEAST_HOLDERS]
     term, row = seen[:, np.argsort(seen[0], kind="stable")]
-    turn, witnesses = (
-        np.arange(len(term)) - np.searchsorted(term, term),
-        np.full((len(wanted), _WITNESSES), -1),
-    )
+    turn = np.arange(len(term)) - np.searchsorted(term, term)
+    witnesses = np.full((len(wanted), _WITNESSES), -1)
     is_early = turn < _WITNESSES
     witnesses[np.searchsorted(wanted, term[is_early]), turn[is_early]] = row[is_early]
     # Most terms have few rows, and so few pairs to compare.

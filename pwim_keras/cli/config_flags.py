@@ -27,10 +27,8 @@ def add_config_flags(parser: argparse.ArgumentParser) -> None:
         shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
         kind: dict[str, Any]
         if field.annotation in (bool, bool | None):
-            kind, shown = (
-                {"action": argparse.BooleanOptionalAction},
-                {True: "on", False: "off"}.get(default),
-            )
+            kind = {"action": argparse.BooleanOptionalAction}
+            shown = {True: "on", False: "off"}.get(default)
         elif get_origin(field.annotation) is Literal:
             kind = {"choices": get_args(field.annotation)}
         elif get_origin(field.annotation) is tuple:

@@ -1,6 +1,7 @@
-"""The flags that say what to train on."""
+"""The flags that say what to train on, and where."""
 
 import argparse
+from typing import Any
 
 from pwim_keras.api.plan import Request
 from pwim_keras.api.sources import FILES, Sources
@@ -53,3 +54,13 @@ def request_of(args: argparse.Namespace, options: Options) -> Request:
         options=options,
         before_tensorflow=lambda: start_tensorflow(args.verbose),
     )
+
+
+def add_device_flags(group: Any) -> None:
+    add = group.add_argument
+    add("--devices", metavar="LIST", help="such as gpu:0,gpu:1 or cpu (default: every GPU)")
+    add("--memory-growth", action="store_true", help="take GPU memory as needed, not all at once")
+
+
+def devices(args: argparse.Namespace) -> tuple[str, ...]:
+    return tuple(args.devices.split(",")) if args.devices else ()

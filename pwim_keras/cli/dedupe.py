@@ -91,10 +91,8 @@ def run(args: argparse.Namespace) -> None:
         if master and merged:
             results.write_merged(merged, tables, master, found, added["cluster"])
     _summarise(found, sheet.texts)
-    for line in (previous.changes(added["cluster"]) if previous else []) + (
-        master.notes if master else []
-    ):
-        say(line)
+    args.progress.tell(previous.changes(added["cluster"]) if previous else [])
+    args.progress.tell(master.notes if master else [])
     say(f"Added the columns {listed(writer.added_names)}.")
     if setup.store is not None:
         say(f"{setup.store} keeps the pair scores, so another --threshold takes less time.")

@@ -4,13 +4,7 @@ import argparse
 import json
 from dataclasses import replace
 
-from pwim_keras.cli.read_flags import (
-    add_read_flags,
-    add_table_flags,
-    given_tables,
-    read_options,
-    told,
-)
+from pwim_keras.cli.read_flags import add_read_flags, add_table_flags, given_tables, read_options
 from pwim_keras.cli.run_folder import add_run_argument, load_run
 from pwim_keras.cli.terminal import say
 from pwim_keras.data.reader import read_labelled
@@ -31,7 +25,8 @@ def run(args: argparse.Namespace) -> None:
 
     scorer = load_run(args)
     options, matcher = read_options(args, scorer.fields), Matcher(scorer)
-    pairs = told(read_labelled(args.file, options, matcher.task, given_tables(args, options)))
+    pairs = read_labelled(args.file, options, matcher.task, given_tables(args, options))
+    args.progress.tell(pairs.description)
     pairs = replace(pairs, fields=())  # they have been read as the run reads them
     figures = matcher.evaluate(pairs)
     if figures["cut"]:

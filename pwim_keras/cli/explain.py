@@ -3,17 +3,14 @@
 import argparse
 import json
 import re
-from typing import TYPE_CHECKING
 
 from pwim_keras.cli.read_flags import add_table_flags, given_tables, read_options, typed_pair
 from pwim_keras.cli.run_folder import add_run_argument, load_run
 from pwim_keras.cli.terminal import say, show, show_table
 from pwim_keras.data.sheets import Sheet
 from pwim_keras.errors import InputError
+from pwim_keras.reporting.explanation import Word, explain, picture_format
 from pwim_keras.wording import cut_note, quoted
-
-if TYPE_CHECKING:
-    from pwim_keras.reporting.explanation import Word
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pwim_keras.reporting.explanation import explain, picture_format
-
     if args.out is not None:
         picture_format(args.out)
     scorer = load_run(args)
@@ -78,6 +73,6 @@ def _row(sheet: Sheet, key: str) -> str:
     return sheet.texts[sheet.row_of[key]]
 
 
-def _cells(word: "Word") -> list[str]:
+def _cells(word: Word) -> list[str]:
     cosine = "" if word.cosine is None else f"{word.cosine:.2f}"
     return [word.text, word.partner or "(unmatched)", cosine, f"{word.effect:+z.3f}"]

@@ -10,8 +10,7 @@ from pwim_keras import runs
 from pwim_keras.api.engines import carried_out
 from pwim_keras.api.plan import plan
 from pwim_keras.cli.config_flags import add_config_flags
-from pwim_keras.cli.data_flags import add_data_flags, request_of
-from pwim_keras.cli.device_flags import add_device_flags, devices
+from pwim_keras.cli.data_flags import add_data_flags, add_device_flags, devices, request_of
 from pwim_keras.cli.figures import show_figures
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show

@@ -37,8 +37,7 @@ def run(args: argparse.Namespace) -> None:
         index = SavedIndex(scorer, args.out, args.progress)
     else:
         tables = read_sheets(args.file, None, options, args.column)
-        for note in tables.notes:
-            say(note)
+        args.progress.tell(tables.notes)
         index = SavedIndex.create(scorer, tables.left, args.out, args.progress)
     with index:
         if args.add:

@@ -11,13 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pwim_keras.cli.read_flags import (
-    add_read_flags,
-    add_table_flags,
-    given_tables,
-    read_options,
-    told,
-)
+from pwim_keras.cli.read_flags import add_read_flags, add_table_flags, given_tables, read_options
 from pwim_keras.cli.terminal import say, show, show_table
 from pwim_keras.data import checks
 from pwim_keras.data.fields import names_pairs
@@ -99,11 +93,13 @@ def run(args: argparse.Namespace) -> None:
     if not (is_for_pairs or pairs.task.yes_no) and _shown_as_table(args, options, least):
         return
     if args.rows:
-        _print_rows(told(pairs))
+        args.progress.tell(pairs.description)
+        _print_rows(pairs)
         return
     options = replace(options, trained=pairs.fields)
-    other = told(read_labelled(args.against, options, pairs.task, tables)) if args.against else None
-    report = _report(pairs, other, args.max_tokens, checks.is_ordered(pairs, args.ordered))
+    other = read_labelled(args.against, options, pairs.task, tables) if args.against else None
+    args.progress.tell(other.description if other else ())
+    report = _report(pairs, other, args.max_tokens, pairs.task.is_ordered(args.ordered))
     if args.matches:  # the warnings are of a training set, and `fit` adds the pairs that differ
         report["warnings"] = []
     if args.json:
@@ -146,8 +142,7 @@ def _shown_as_table(args: argparse.Namespace, options: ReadOptions, least_fields
     if tables is None or max(len(tables.fields), 1) < least_fields:
         return False
     say("Read as a table. For labelled pairs, give --text-a, --text-b and --label.")
-    for note in tables.notes:
-        say(note)
+    args.progress.tell(tables.notes)
     _print_records(tables, every=args.rows)
     return True
 
@@ -219,9 +214,8 @@ def _print_report(report: dict[str, Any], pairs: Pairs) -> None:
     def row(name: str, count: int, total: int = len(pairs)) -> list[str]:
         return [name, f"{count:,}", f"{count / total:.1%}"]
 
-    show(f"{pairs.source}: {counted(len(pairs), 'pair')}")
-    for note in pairs.notes:
-        show(f"  {note}")
+    for line in pairs.description:
+        show(line)
     if report["ordered"]:
         show("  (a, b) and (b, a) count as different pairs (--no-ordered changes it).")
     else:

@@ -22,8 +22,7 @@ def known_families(args: argparse.Namespace, left: Side, right: Side) -> Familie
         raise InputError("a result is measured against files. Give those, not a query or an index.")
     if args.matches is not None:
         listed = read_matches(args.matches, read_options(args), Tables(left.sheet, right.sheet))
-        for note in listed.notes:
-            say(note)
+        args.progress.tell(listed.notes)
         return families_of_matches(
             listed.matches, len(left.sheet), None if left is right else len(right.sheet)
         )

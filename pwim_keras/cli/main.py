@@ -7,9 +7,8 @@ import os
 import shlex
 import signal
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any, NoReturn
 
 from pwim_keras.cli.progress import Terminal
@@ -17,6 +16,7 @@ from pwim_keras.cli.sparing import spare_inputs
 from pwim_keras.cli.startup import import_modules
 from pwim_keras.cli.terminal import say
 from pwim_keras.errors import InputError, PwimError
+from pwim_keras.execution.interruption import handling
 from pwim_keras.version import __version__
 from pwim_keras.wording import spelling_options
 
@@ -104,18 +104,6 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     return args
 
 
-@contextmanager
-def _stopping_on_sigterm() -> Iterator[None]:
-    """As on Ctrl-C, so that a half-written file is removed."""
-    is_main = threading.current_thread() is threading.main_thread()
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler) if is_main else None
-    try:
-        yield
-    finally:
-        if before is not None:
-            signal.signal(signal.SIGTERM, before)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0 when done, 2 for wrong input, and 1 for any other failure."""
     verbose = False
@@ -125,7 +113,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         args = _parse(sys.argv[1:] if argv is None else argv)
         verbose = args.verbose
         args.progress = Terminal()
-        with spelling_options(_flag), _stopping_on_sigterm(), ExitStack() as stack:
+        with spelling_options(_flag), ExitStack() as stack:
+            # As on Ctrl-C, so that a half-written file is removed.
+            stack.enter_context(handling(signal.default_int_handler, signal.SIGTERM))
             stack.callback(args.progress.clear)
             import_modules(args.imports, verbose)
             args.run(args)

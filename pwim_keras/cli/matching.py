@@ -82,10 +82,8 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def setup_of(args: argparse.Namespace, source: str, scorer: Scorer | None = None) -> Setup:
-    store, out = (
-        args.scores,
-        None if args.out in (None, "-") or is_database(args.out) else Path(args.out),
-    )
+    store = args.scores
+    out = None if args.out in (None, "-") or is_database(args.out) else Path(args.out)
     if store is None and out is not None and (out.is_file() or not out.exists()):
         name = "stdin" if source == "-" else out.name if is_database(source) else Path(source).name
         store = out.with_name(f"{name}.pwim-scores")
@@ -112,8 +110,7 @@ def read_tables(
     else:
         left = left[0] if isinstance(left, list) else left
         tables = read_sheets(left, right, options, args.column, barred=barred, unread=unread)
-    for note in tables.notes:
-        args.progress.note(note)
+    args.progress.tell(tables.notes)
     return tables
 
 
@@ -130,6 +127,5 @@ def read_sides(
 
 
 def side_of(tables: Tables, args: argparse.Namespace) -> Side:
-    for note in tables.notes:
-        args.progress.note(note)
+    args.progress.tell(tables.notes)
     return Side(Pool(tables.left.texts), tables.left)

@@ -2,24 +2,13 @@
 
 import argparse
 import json
-from contextlib import ExitStack
 from itertools import tee
 from typing import TYPE_CHECKING
 
-from pwim_keras.cli.read_flags import (
-    add_read_flags,
-    add_table_flags,
-    given_tables,
-    read_options,
-    typed_pair,
-)
-from pwim_keras.cli.scored_rows import COLUMNS, ScoredRows
+from pwim_keras.cli.read_flags import typed_pair
+from pwim_keras.cli.scored_rows import add_pair_flags, scored_rows, show_one
 from pwim_keras.cli.startup import start_tensorflow
-from pwim_keras.cli.terminal import say, show
-from pwim_keras.data.rows import open_rows
 from pwim_keras.errors import InputError, PwimError
-from pwim_keras.tables.writer import open_writer
-from pwim_keras.wording import cut_note
 
 if TYPE_CHECKING:
     from pwim_keras.serving.client import Client
@@ -31,14 +20,11 @@ _CLIENT_FLAGS = (
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", metavar="FILE", nargs="?", help="pairs of texts, or - for standard input")
-    add("--pair", nargs=2, metavar=("A", "B"), help="score these two texts instead")
-    add("--status", action="store_true", help="print the model's versions and signatures instead")
-    add("--out", metavar="FILE", help="its extension sets the format (default: standard output)")
+    add_pair_flags(parser)
     add = parser.add_argument_group("the server").add_argument
     add("--server", metavar="HOST:PORT", required=True, help="its gRPC address")
     add("--model", metavar="NAME", required=True, help="the name that it knows the model by")
+    add("--status", action="store_true", help="print the model's versions and signatures instead")
     add("--version", type=int, metavar="N", help="ask this version (default: the highest loaded)")
     add("--version-label", metavar="LABEL", help="ask the version with this label")
     add("--signature", default="serving_default", metavar="NAME", help="(default: %(default)s)")
@@ -50,8 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--ca-file", metavar="PEM", help="encrypt, trusting these authorities")
     add("--cert-file", metavar="PEM", help="this client's certificate")
     add("--key-file", metavar="PEM", help="this client's key")
-    add_read_flags(parser, labels=False)
-    add_table_flags(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -69,21 +53,13 @@ def run(args: argparse.Namespace) -> None:
         else:
             is_record = any(text.lstrip().startswith("{") for text in args.pair)
             a, b = typed_pair(args.pair, client.fields if is_record else ())
-            answer = client.predict([a], [b])
-            if answer.cut[0]:
-                say(cut_note(1, "pair"))
-            show(f"{answer.score[0]:.6f} {answer.label[0]}")
+            show_one(client.predict([a], [b]))
 
 
 def _query_file(args: argparse.Namespace) -> None:
     failure = None
-    with ExitStack() as stack:
-        client = stack.enter_context(_connect(args))
-        options = read_options(args, client.fields)
-        rows = stack.enter_context(open_rows(args.file, options, given_tables(args, options)))
-        writer = stack.enter_context(open_writer(args.out, rows.table, COLUMNS))
-        scored = ScoredRows(rows, writer)
-        to_send, to_write = tee(rows.batches(args.batch_size))
+    with _connect(args) as client, scored_rows(args, client.fields) as scored:
+        to_send, to_write = tee(scored.batches(args.batch_size))
         try:
             for answer in client.stream((batch.text_a, batch.text_b) for batch in to_send):
                 scored.add(next(to_write).rows, answer)

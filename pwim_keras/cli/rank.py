@@ -62,10 +62,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--query is blank. Give the text to find matches for.")
     setup = setup_of(args, args.candidates)
     asked, offered = _sides(args, setup)
-    families, least = (
-        known_families(args, asked, offered),
-        setup.abstaining() if args.abstain else args.threshold,
-    )
+    families = known_families(args, asked, offered)
+    least = setup.abstaining() if args.abstain else args.threshold
     table, row_of = offered.table, offered.row
     own = asked.sheet
     others = (

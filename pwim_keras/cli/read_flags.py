@@ -4,10 +4,8 @@ import argparse
 import json
 from typing import get_args
 
-from pwim_keras.cli.terminal import say
 from pwim_keras.data.given import as_texts
 from pwim_keras.data.options import KEYWORDS, ReadOptions
-from pwim_keras.data.pairs import Pairs
 from pwim_keras.data.reader import read_tables
 from pwim_keras.data.records import Field
 from pwim_keras.data.tables import Tables
@@ -16,7 +14,6 @@ from pwim_keras.errors import InputError
 from pwim_keras.tables.delimited import SEPARATORS
 from pwim_keras.tables.limits import check_json_depth
 from pwim_keras.tables.options import Quoting
-from pwim_keras.wording import counted
 
 
 def add_read_flags(parser: argparse.ArgumentParser, *, labels: bool = True) -> None:
@@ -83,8 +80,7 @@ def read_options(args: argparse.Namespace, trained: tuple[Field, ...] | None = N
 
 def given_tables(args: argparse.Namespace, options: ReadOptions) -> Tables | None:
     tables = read_tables(args.left, args.right, options)
-    for note in tables.notes if tables else ():
-        say(note)
+    args.progress.tell(tables.notes if tables else ())
     return tables
 
 
@@ -103,14 +99,6 @@ def typed(text: str, fields: tuple[Field, ...], side: str = "left") -> str:
 
 def typed_pair(texts: list[str], fields: tuple[Field, ...]) -> tuple[str, str]:
     return typed(texts[0], fields), typed(texts[1], fields, "right")
-
-
-def told(pairs: Pairs) -> Pairs:
-    """Tell the user how they were read."""
-    say(f"{pairs.source}: {counted(len(pairs), 'pair')}")
-    for note in pairs.notes:
-        say(f"  {note}")
-    return pairs
 
 
 def _separator(word: str) -> str:

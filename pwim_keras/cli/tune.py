@@ -4,20 +4,19 @@ import argparse
 import shlex
 import time
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from pwim_keras.cli.config_flags import add_config_flags
-from pwim_keras.cli.data_flags import add_data_flags, request_of
-from pwim_keras.cli.device_flags import add_device_flags, devices
+from pwim_keras.cli.data_flags import add_data_flags, add_device_flags, devices, request_of
 from pwim_keras.cli.startup import start_tensorflow
 from pwim_keras.cli.terminal import say, show, show_table
+from pwim_keras.config import Config
 from pwim_keras.errors import InputError, PwimError
-from pwim_keras.tuning.space import Algorithm, Space
-
-if TYPE_CHECKING:
-    from pwim_keras.config import Config
-    from pwim_keras.tuning.store import Result
-    from pwim_keras.tuning.trials import Trials
+from pwim_keras.evaluation.metrics import title
+from pwim_keras.runs.claims import Options, locked
+from pwim_keras.tuning import store
+from pwim_keras.tuning.space import Algorithm
+from pwim_keras.tuning.trials import Trials
 
 _DEFAULT_TRIALS = 20
 
@@ -37,8 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pwim_keras.runs.claims import locked
-    from pwim_keras.tuning import store
 
     started = time.monotonic()
     trials = _plan(args)
@@ -53,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     start_tensorflow(args.verbose)
     from pwim_keras.tuning.tuner import Budget, is_worker, search
 
-    def report(result: "Result") -> None:
+    def report(result: store.Result) -> None:
         outcome = f"failed: {result.failure or 'no dev figure yet'}"
         if result.score is not None:
             outcome = f"dev {trials.objective} {result.score:.4f} by epoch {result.epochs}"
@@ -66,16 +63,14 @@ def run(args: argparse.Namespace) -> None:
         if not is_worker():
             stack.enter_context(locked(trials.out))
             store.write_search(trials.out, trials.base, identity)
-            stack.callback(_show_ranking, trials, space)  # after an interruption too
+            stack.callback(_show_ranking, trials)  # after an interruption too
             say(f"{'Resuming' if resumed else 'Starting'} a {algorithm} search in {trials.out}.")
-        search(trials, space, algorithm, budget, report, say)
+        search(trials, algorithm, budget, report, say)
     if not is_worker() and not (trials.out / store.BEST).exists():
         raise PwimError("no trial reached a dev figure.")
 
 
-def _plan(args: argparse.Namespace) -> "Trials":
-    from pwim_keras.runs.claims import Options
-    from pwim_keras.tuning.trials import Trials
+def _plan(args: argparse.Namespace) -> Trials:
 
     if any(limit is not None and not limit > 0 for limit in (args.max_trials, args.minutes)):
         raise InputError("--max-trials and --minutes must be above 0.")
@@ -83,11 +78,9 @@ def _plan(args: argparse.Namespace) -> "Trials":
     return Trials(request_of(args, options), args.space, args.progress)
 
 
-def _show_ranking(trials: "Trials", space: Space) -> None:
-    from pwim_keras.cli.figures import title
-    from pwim_keras.tuning import store
+def _show_ranking(trials: Trials) -> None:
 
-    results = store.ranked_results(trials.out, trials.objective)
+    results, space = store.ranked_results(trials.out, trials.objective), trials.space
     if not results or results[0].score is None:
         return
     store.write_best(trials.out, results[0], trials.objective)
@@ -105,6 +98,6 @@ def _show_ranking(trials: "Trials", space: Space) -> None:
     show(f"\nThe best trial is the run {results[0].path}. To train it again: --config {best}")
 
 
-def _value(config: "Config", name: str) -> str:
+def _value(config: Config, name: str) -> str:
     value = config.every_setting()[name]
     return ",".join(map(str, value)) or "none" if isinstance(value, tuple) else str(value)

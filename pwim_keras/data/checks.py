@@ -97,13 +97,9 @@ def shared_texts(first: Pairs, second: Pairs) -> int:
     return sum(a in known or b in known for a, b in _keys(second))
 
 
-def is_ordered(pairs: Pairs, ordered: bool | None = None) -> bool:
-    return pairs.task.kind in ("classes", "ranking") if ordered is None else ordered
-
-
 def _keys(pairs: Pairs, ordered: bool | None = None) -> list[tuple[str, str]]:
     """The same for pairs that differ only in case, spacing or, where it is no matter, order."""
-    ordered = is_ordered(pairs, ordered)
+    ordered = pairs.task.is_ordered(ordered)
     sides = zip(map(folded, pairs.text_a), map(folded, pairs.text_b), strict=True)
     return [(a, b) if ordered or a <= b else (b, a) for a, b in sides]
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pwim_keras.data.records import BETWEEN_FIELDS, Field
 from pwim_keras.data.task import Task
 from pwim_keras.errors import InputError
+from pwim_keras.wording import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,11 @@ class Pairs:
 
     def __len__(self) -> int:
         return len(self.text_a)
+
+    @property
+    def description(self) -> list[str]:
+        """Where they came from and how they were read, for the user."""
+        return [f"{self.source}: {counted(len(self), 'pair')}", *(f"  {n}" for n in self.notes)]
 
     def take(self, rows: Sequence[int] | NDArray[np.integer]) -> "Pairs":
         """The pairs at these positions, in this order."""

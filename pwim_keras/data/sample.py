@@ -56,11 +56,9 @@ def sample_records(products: int = _PRODUCTS) -> tuple[Records, Records, Records
         number, price = _pick(chance, range(10, 990)), 10 * 40 ** chance.random()
         for step in range(_pick(chance, [1, 2, 3, 4])):  # a family of look-alikes
             colour, size = _pick(chance, words["colours"]), _pick(chance, words["sizes"])
-            code, fate, cost = (
-                f"{number + 5 * step}{colour[0].upper()}",
-                chance.random(),
-                price * (1 + step / 6),
-            )
+            code = f"{number + 5 * step}{colour[0].upper()}"
+            fate = chance.random()
+            cost = price * (1 + step / 6)
             if fate > 0.1:
                 name = f"{brand} {kind[0]} {series}-{code}"
                 details = f"{size}, {colour}, {_pick(chance, words['extras'])}"

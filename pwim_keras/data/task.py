@@ -34,6 +34,10 @@ class Task:
     def yes_no(self) -> bool:
         return self.kind in ("binary", "ranking")
 
+    def is_ordered(self, stated: bool | None = None) -> bool:
+        """Whether (a, b) and (b, a) are different pairs."""
+        return self.kind in ("classes", "ranking") if stated is None else stated
+
     @property
     def outputs(self) -> int:
         """The width of the model's softmax."""

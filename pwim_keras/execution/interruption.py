@@ -2,8 +2,8 @@
 
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 
 from pwim_keras.errors import PwimError
 
@@ -22,12 +22,14 @@ def stop_requests() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         requested.set()
 
-    # Python lets only the main thread handle signals.
-    on_main = threading.current_thread() is threading.main_thread()
-    kinds = (signal.SIGINT, signal.SIGTERM) if on_main else ()
-    before = {kind: signal.signal(kind, handle) for kind in kinds}
-    try:
+    with handling(handle, signal.SIGINT, signal.SIGTERM):
         yield requested
-    finally:
-        for kind, handler in before.items():
-            signal.signal(kind, handler)
+
+
+@contextmanager
+def handling(handler: Callable[..., object], *kinds: signal.Signals) -> Iterator[None]:
+    """Python lets only the main thread handle signals, so on another this does nothing."""
+    with ExitStack() as stack:
+        for kind in kinds if threading.current_thread() is threading.main_thread() else ():
+            stack.callback(signal.signal, kind, signal.signal(kind, handler) or signal.SIG_DFL)
+        yield

@@ -14,7 +14,7 @@ from typing import Any
 from joblib.externals import loky
 
 from pwim_keras.errors import InputError, PwimError
-from pwim_keras.wording import option
+from pwim_keras.wording import lacking_extra, option
 
 _Function = Callable[[Any, Any], Any]
 # Of each function, what its tasks share. A worker unpacks it once, and keeps the latest.
@@ -124,10 +124,7 @@ def _joined(address: str, stack: ExitStack) -> _Ray:
     try:
         import ray
     except ImportError:
-        raise InputError(
-            f"{option('ray')} needs the extra `ray`. In a clone of pwim-keras, run: pip install "
-            "'.[ray]'"
-        ) from None
+        raise InputError(str(lacking_extra(option("ray"), "ray"))) from None
     if not ray.is_initialized():  # else the caller's own connection, which is the caller's to close
         try:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)

@@ -16,7 +16,7 @@ _SCALE, _SHIFT, _SPREADS = 0.25, 2.0, (0.1, 0.25, 0.6, 1.5)
 # The head start of no change, in the log likelihood of labels that a fit has not seen; and the
 # share of the belief from which it stands alone.
 _MARGIN, _ENOUGH = 2.5, 0.8
-_STEPS, _AT_RANDOM, _CLEARLY_NONE = 12, 500, -4
+_STEPS, _ANCHORS, _CLEARLY_NONE = 12, 500, -4
 
 
 class _Fit(NamedTuple):
@@ -39,11 +39,11 @@ def correct(graph: FieldGraph, labels: Pairs, sample: Sample) -> np.ndarray:
         for own in (~sample.is_near, is_clear)
     )
     is_drawn = np.isin(
-        np.arange(len(sample.rank)), np.concatenate([own[:_AT_RANDOM] for own in draws])
+        np.arange(len(sample.rank)), np.concatenate([own[:_ANCHORS] for own in draws])
     )
-    at_random = sample.found.part(is_drawn, np.ones(len(graph.facts.kinds), bool))
+    anchors = sample.found.part(is_drawn, np.ones(len(graph.facts.kinds), bool))
     judged, terms = map(
-        np.concatenate, zip(_terms(graph, found), _terms(graph, at_random), strict=True)
+        np.concatenate, zip(_terms(graph, found), _terms(graph, anchors), strict=True)
     )
     middle = terms[:count].mean(axis=0)
     weights = np.add(*balanced(*worth(labels) * [given, 1 - given]))

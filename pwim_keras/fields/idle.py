@@ -52,9 +52,8 @@ def _of_a_batch(sample: Sample, fields: int) -> np.ndarray:
     found, count = sample.found, len(sample.rank)
 
     def share(among: np.ndarray) -> np.ndarray:
-        each = found.channel("exact"), 1.0
-        equal, seen = (np.bincount(found.field, own * among[found.pair], fields) for own in each)
-        return np.where(seen >= 15, equal / seen.clip(1), np.nan)
+        is_seen = np.bincount(found.field, among[found.pair], fields) >= 15
+        return np.where(is_seen, _share(sample, found.channel("exact"), among, fields), np.nan)
 
     at_random, close = share(~sample.is_near), found.channel("likeness") > 0.7
     ties, clashes = (

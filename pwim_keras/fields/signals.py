@@ -25,11 +25,9 @@ def _among_the_closest(sample: Sample, fields: int) -> np.ndarray:
     batch, whereas an invoice's number agrees in none.
     """
     found, is_near = sample.found, sample.is_near[sample.found.pair]
-    pair, field, level = (
-        found.pair[is_near],
-        found.field[is_near],
-        sample.slots[is_near, 0] % LEVELS,
-    )
+    pair = found.pair[is_near]
+    field = found.field[is_near]
+    level = sample.slots[is_near, 0] % LEVELS
 
     def shares(among: np.ndarray) -> np.ndarray:
         counts = np.bincount(field * LEVELS + level, among, fields * LEVELS) + 1 / LEVELS

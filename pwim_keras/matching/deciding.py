@@ -40,11 +40,9 @@ class Deciding:
         weighs: bool = True,
     ) -> None:
         require_counts(shortlist=shortlist)
-        self.scoring, setup, self.is_link = (
-            scoring,
-            scoring.setup,
-            scoring.left is not scoring.right,
-        )
+        self.scoring = scoring
+        setup = scoring.setup
+        self.is_link = scoring.left is not scoring.right
         self.least, record = setup.threshold(threshold, not self.is_link), setup.scorer.record
         self.weighs = weighs and threshold is None and bool(setup.scorer.decider)
         self.weighs &= self.is_link or "within" not in record.thresholds

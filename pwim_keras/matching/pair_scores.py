@@ -127,10 +127,8 @@ class Scoring:
             found = Candidates(np.empty((2, int(count)), "<i4"), np.empty(int(count), "<f4"))
         for start in range(0, len(found.shared), _CANDIDATES_A_PART):
             for number, array in enumerate([*found.pairs, found.shared]):
-                name, part = (
-                    f"{request} {number} {start}",
-                    array[start : start + _CANDIDATES_A_PART],
-                )
+                name = f"{request} {number} {start}"
+                part = array[start : start + _CANDIDATES_A_PART]
                 if count is None:
                     store.put(self._job, name, part.tobytes())
                 else:

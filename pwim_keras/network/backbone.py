@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from pwim_keras.config import Config
-from pwim_keras.errors import InputError, PwimError
+from pwim_keras.errors import InputError
 from pwim_keras.network.layers.pretrained_words import PretrainedWords
 from pwim_keras.runs.vocabulary import Backbone, PieceRules, Vocabulary
-from pwim_keras.wording import quoted
+from pwim_keras.wording import lacking_extra, quoted
 
 _SIZES = (
     "vocabulary_size num_layers num_heads hidden_dim intermediate_dim max_sequence_length "
@@ -147,8 +147,5 @@ def _keras_hub() -> Any:
     try:
         import keras_hub
     except ImportError as error:
-        raise PwimError(
-            f"a backbone needs the extra `pretrained` ({error}). In a clone of pwim-keras, run: "
-            "pip install '.[pretrained]'"
-        ) from None
+        raise lacking_extra(f"a backbone ({error})", "pretrained") from None
     return keras_hub

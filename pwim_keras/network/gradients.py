@@ -23,10 +23,8 @@ def lm_gradient_ratio(model: PWIM, pairs: Pairs) -> float | None:
     inputs = preprocessor.call(*map(preprocessor.tokenizer.to_tensor, (some.text_a, some.text_b)))
     with tf.GradientTape(persistent=True) as tape:
         outputs = inner({name: inputs[name] for name in inner.input})
-        logits, targets = (
-            tf.reduce_mean(tf.nest.flatten(outputs["raw_logits"]), 0),
-            some.task.targets(some.labels),
-        )
+        logits = tf.reduce_mean(tf.nest.flatten(outputs["raw_logits"]), 0)
+        targets = some.task.targets(some.labels)
         of_pairs = tf.reduce_mean(PairLoss.of(config, some.task).of_logits(targets, logits))
         of_lm = (
             config.lm_weight * tf.reduce_sum(outputs["lm_loss"]) / tf.maximum(outputs["words"], 1)

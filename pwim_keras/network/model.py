@@ -81,10 +81,8 @@ class PWIM(Stepping):
             config: A `Config`, or the path of a TOML file.
             **settings: Fields of `Config`. `encoder` may be a registered layer.
         """
-        pairs, chosen = (
-            as_pairs(pairs),
-            Config.load(None, config, **by_name(settings)).for_vectors(),
-        )
+        pairs = as_pairs(pairs)
+        chosen = Config.load(None, config, **by_name(settings)).for_vectors()
         survey = survey_text(chosen, pairs)
         keras.utils.set_random_seed(chosen.seed)
         model = cls(chosen, survey.vocabulary, pairs.task)

@@ -83,11 +83,7 @@ def picture_format(path: str | Path) -> str:
 
 
 def explain(
-    graph: Graph,
-    decision: Decision,
-    text_a: str,
-    text_b: str,
-    fields: Sequence[Field] = (),
+    graph: Graph, decision: Decision, text_a: str, text_b: str, fields: Sequence[Field] = ()
 ) -> Explanation:
     (alignment,) = graph.align([text_a], [text_b])
     a, b = alignment.tokens_a, alignment.tokens_b
@@ -110,38 +106,29 @@ def explain(
         _words(b, a, chosen.T, effects[len(a) :]),
         bool(predictions.cut[0]),
         alignment,
-        field_effects(graph, decision, fields, [(text_a, text_b)])[0] if fields else [],
+        field_effects(graph, decision, fields, text_a, text_b) if fields else [],
     )
 
 
 def field_effects(
-    graph: Graph,
-    decision: Decision,
-    fields: Sequence[Field],
-    pairs: Sequence[tuple[str, str]],
-) -> list[list[FieldEffect]]:
-    count, task = len(fields), graph.task
-    cells = [[cells_of(text, count) for text in own] for own in pairs]
+    graph: Graph, decision: Decision, fields: Sequence[Field], text_a: str, text_b: str
+) -> list[FieldEffect]:
+    cells, task = [cells_of(text, len(fields)) for text in (text_a, text_b)], graph.task
     sides = (
         [
-            BETWEEN_FIELDS.join(cell * (at != left_out) for at, cell in enumerate(own[side]))
-            for own in cells
-            for left_out in range(-1, count)
+            BETWEEN_FIELDS.join(cell * (at != left_out) for at, cell in enumerate(own))
+            for left_out in range(-1, len(fields))
         ]
-        for side in (0, 1)
+        for own in cells
     )
     logits = graph.logits(*sides)[0]
     if task.kind == "similarity":
         odds = task.log_odds(decision.apply(task, logits).score)
     else:  # from the logits, since a sure match's score rounds to 1
         logits = decision.scale * logits + decision.bias
-        chosen = np.repeat(logits[:: count + 1].argmax(axis=1), count + 1)
-        is_own = np.arange(task.outputs) == (1 if task.yes_no else chosen[:, None])
-        odds = (logits * is_own).sum(1) - special.logsumexp(np.where(is_own, -np.inf, logits), 1)
-    return [
-        list(map(FieldEffect, map(str, fields), a, b, (row[0] - row[1:]).tolist()))
-        for (a, b), row in zip(cells, odds.reshape(len(pairs), count + 1), strict=True)
-    ]
+        chosen = 1 if task.yes_no else int(logits[0].argmax())
+        odds = logits[:, chosen] - special.logsumexp(np.delete(logits, chosen, axis=1), axis=1)
+    return list(map(FieldEffect, map(str, fields), *cells, (odds[0] - odds[1:]).tolist()))
 
 
 def _without_each(tokens: list[str], fields: Sequence[int]) -> list[str]:

@@ -36,10 +36,8 @@ def _loss(history: Sequence[Mapping[str, Any]]) -> Axes:
 
 def _dev_curve(record: Record) -> Axes:
     name = record.objective
-    axes, figures = (
-        _axes("epoch", title(name)),
-        {e["epoch"]: e["dev"][name] for e in record.history},
-    )
+    axes = _axes("epoch", title(name))
+    figures = {e["epoch"]: e["dev"][name] for e in record.history}
     axes.plot(list(figures), list(figures.values()), "o-", label="model")
     systems = record.metrics["dev"]
     for key in systems.keys() & {"lexical", "classifier"}:

@@ -46,10 +46,8 @@ class Outcome:
         order = np.argsort(doubts := np.r_[found.doubt, near.doubt], kind="stable")
         doubt, about = np.zeros(len(self.cluster)), np.full(len(self.cluster), -1)
         rows = ends.T[order]  # the last one assigned stays
-        doubt[rows.ravel()], about[rows.ravel()] = (
-            np.repeat(doubts[order], 2),
-            rows[:, ::-1].ravel(),
-        )
+        doubt[rows.ravel()] = np.repeat(doubts[order], 2)
+        about[rows.ravel()] = rows[:, ::-1].ravel()
         return doubt, about
 
     @cached_property

@@ -82,9 +82,7 @@ class Views:
         }
         if why:
             scorer, texts = self._session.latest.fitted.scoring.setup.scorer, self._texts
-            (effects,) = field_effects(
-                scorer.graph, scorer.decision, self._fields, [(texts[a], texts[b])]
-            )
+            effects = field_effects(scorer.graph, scorer.decision, self._fields, texts[a], texts[b])
             for own, at in zip(found["fields"], self._order, strict=True):
                 own["effect"] = effects[at].effect
             found["score"] = float(scorer.predict(([texts[a]], [texts[b]])).score[0])

@@ -144,10 +144,8 @@ class Client(ExitStack):
         """
         require_counts(k=k, shortlist=shortlist)
         fields = self._fields_for([query], candidates)
-        asked, offered = (
-            Pool(as_texts([query], "query", fields)),
-            Pool(as_texts(candidates, "candidates", fields, "right")),
-        )
+        asked = Pool(as_texts([query], "query", fields))
+        offered = Pool(as_texts(candidates, "candidates", fields, "right"))
         found = across(asked, offered, max(shortlist, k), Progress(), Workers())
         others = [offered.texts[at] for at in found.pairs[1]]
         answer = self.predict(asked.texts * len(others), others)

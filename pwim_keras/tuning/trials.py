@@ -35,11 +35,9 @@ class Trials:
         job = plan(request, progress, is_run=False)
         assert isinstance(job, Job)
         self._job = job
-        self.base, self.fingerprints, self.objective = (
-            self._job.config,
-            self._job.fingerprints,
-            self._job.objective,
-        )
+        self.base = job.config
+        self.fingerprints = job.fingerprints
+        self.objective = job.objective
         self.space.check(self.base)
 
     def job(self, config: Config, until_epoch: int | None = None) -> Job:

@@ -14,7 +14,7 @@ import keras_tuner
 
 from pwim_keras.config import Config
 from pwim_keras.errors import InputError, PwimError
-from pwim_keras.tuning.space import Algorithm, Space
+from pwim_keras.tuning.space import Algorithm
 from pwim_keras.tuning.store import Result, read_result
 from pwim_keras.tuning.trials import Trials
 
@@ -42,7 +42,6 @@ def is_worker() -> bool:
 
 def search(
     trials: Trials,
-    space: Space,
     algorithm: Algorithm,
     budget: Budget,
     report: Callable[[Result], None],
@@ -50,8 +49,8 @@ def search(
 ) -> None:
     """Train the base configuration to its end, and then what the oracle suggests."""
     with tempfile.TemporaryDirectory() as scratch:
-        oracle = _oracle(algorithm, trials, space, budget)
-        tuner = _Tuner(oracle, scratch, trials, space, budget, report, warn)
+        oracle = _oracle(algorithm, trials, budget)
+        tuner = _Tuner(oracle, scratch, trials, budget, report, warn)
         if is_worker():
             tuner.search()
         elif _is_parallel():
@@ -72,8 +71,8 @@ def _is_parallel() -> bool:
     return names[0] in os.environ
 
 
-def _oracle(algorithm: Algorithm, trials: Trials, space: Space, budget: Budget) -> Any:
-    oracles = keras_tuner.oracles
+def _oracle(algorithm: Algorithm, trials: Trials, budget: Budget) -> Any:
+    oracles, space = keras_tuner.oracles, trials.space
     choices: dict[str, tuple[Any, dict[str, Any]]] = {
         "random": (oracles.RandomSearchOracle, {"max_trials": None}),
         "grid": (oracles.GridSearchOracle, {}),
@@ -148,14 +147,12 @@ class _Tuner(keras_tuner.Tuner):
         oracle: Any,
         scratch: str,
         trials: Trials,
-        space: Space,
         budget: Budget,
         report: Callable[[Result], None],
         warn: Callable[[str], None],
     ) -> None:
         super().__init__(oracle, directory=scratch)
-        self._trials, self._space, self._budget = trials, space, budget
-        self._report, self._warn = report, warn
+        self._trials, self._budget, self._report, self._warn = trials, budget, report, warn
         self._score: float | None = None
 
     def search(self) -> None:
@@ -171,7 +168,7 @@ class _Tuner(keras_tuner.Tuner):
     def run_trial(self, trial: Any) -> dict[str, float]:
         hp, trials, result = trial.hyperparameters, self._trials, None
         try:
-            config = trials.base.replace(**self._space.declare(hp))
+            config = trials.base.replace(**trials.space.declare(hp))
             result = self._train(config, hp.values.get("tuner/epochs"))
         except Exception as error:
             # Input errors here are about this trial's mix of settings, or its folder being busy.

@@ -54,9 +54,6 @@ class Coverage(keras.layers.Layer):
     def compute_output_shape(self, matches_shape: Shape) -> Shape:
         return (matches_shape[0], 2 * _PER_SENTENCE)
 
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "symmetric": self.symmetric}
-
 
 def _summaries(covered: tf.Tensor, idf_and_digit: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
     one = tf.cast(real, tf.float32)[..., None]

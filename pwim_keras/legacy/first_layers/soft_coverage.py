@@ -49,9 +49,6 @@ class SoftCoverage(keras.layers.Layer):
     def compute_output_shape(self, cosines_shape: Shape) -> Shape:
         return (cosines_shape[0], 2 * width_of(self, "cosines", cosines_shape))
 
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "symmetric": self.symmetric}
-
 
 def _weighted_mean(best: tf.Tensor, weighing: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
     weights = (weighing[..., 0] + 0.1) * tf.exp(2 * weighing[..., -1]) * tf.cast(real, tf.float32)

@@ -56,6 +56,3 @@ class UnmatchedWords(keras.layers.Layer):
 
     def compute_output_shape(self, matches_shape: Shape) -> Shape:
         return (matches_shape[0], 2 * self.units)
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "units": self.units, "symmetric": self.symmetric}

@@ -52,6 +52,3 @@ class CategoryProfile(keras.layers.Layer):
 
     def compute_output_shape(self, terms_shape: Shape) -> Shape:
         return (terms_shape[0], self.categories)
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "terms": self.terms, "categories": self.categories}

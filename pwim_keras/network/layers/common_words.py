@@ -36,6 +36,3 @@ class CommonWords(keras.layers.Layer):
 
     def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (input_shape[0], self.width)
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "words": self.words, "width": self.width}

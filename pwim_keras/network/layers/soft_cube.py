@@ -37,6 +37,3 @@ class SoftCube(keras.layers.Layer):
     def compute_output_shape(self, grids_shape: Shape, matches_shape: Shape) -> Shape:
         channels = (grids_shape[1] or 0) + width_of(self, "matches", matches_shape) + 3
         return (*matches_shape[:3], channels)
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "idf": self.idf}

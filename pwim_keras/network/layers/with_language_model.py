@@ -25,6 +25,3 @@ class WithLanguageModel(keras.layers.Layer):
 
     def compute_output_shape(self, logits_shape: Shape) -> Shape:
         return logits_shape
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "weight": self.weight}

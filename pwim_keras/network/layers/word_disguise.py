@@ -34,6 +34,3 @@ class WordDisguise(keras.layers.Layer):
 
     def compute_output_shape(self, vectors_shape: Shape) -> Shape:
         return vectors_shape
-
-    def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "rate": self.rate}

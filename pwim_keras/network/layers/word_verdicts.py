@@ -80,7 +80,3 @@ class WordVerdicts(keras.layers.Layer):
             "covered": (best_shape[0], 2 * width_of(self, "best", best_shape) - 2)
         }
         return shapes | ({"verdicts": (best_shape[0], 6 * self.units)} if self.units else {})
-
-    def get_config(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("units", "idf", "symmetric")}
-        return {**super().get_config(), **own}

@@ -165,15 +165,11 @@ class Miner:
         The list may lack some, so a row that no other claims is left out if it is nearly a copy of
         the known match; and, where rows have several matches, if it is as near as one of those.
         """
-        found, (of_left, of_right) = (
-            self._near(self.left, self.right, anchors, k),
-            self._families(matches),
-        )
+        found = self._near(self.left, self.right, anchors, k)
+        (of_left, of_right) = self._families(matches)
         a, b = found.pairs
-        labels, both_ways = (
-            of_left[a] == of_right[b],
-            np.c_[matches, matches[::-1]] if self._is_single else matches,
-        )
+        labels = of_left[a] == of_right[b]
+        both_ways = np.c_[matches, matches[::-1]] if self._is_single else matches
         partner = np.zeros(len(self.left), int)
         partner[both_ways[0]] = both_ways[1]
         grams = self.right.grams

@@ -135,10 +135,8 @@ def _share_in_runs(table: Table, rows: tf.Tensor, m: tf.Tensor) -> tf.Tensor:
     the words that it was made of.
     """
     flat, width = tf.reshape(rows, [-1]), tf.shape(rows)[1]
-    counts, starts = (
-        tf.gather(table["letter_count"], flat),
-        flat * tf.shape(table["letters"])[1] + 1,
-    )
+    counts = tf.gather(table["letter_count"], flat)
+    starts = flat * tf.shape(table["letters"])[1] + 1
     places = tf.raw_ops.RaggedRange(starts=starts, limits=starts + counts, deltas=1)
     letters = tf.gather(tf.reshape(table["letters"], [-1]), places.rt_dense_values)
     word = _owners(places.rt_nested_splits)

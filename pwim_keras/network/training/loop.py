@@ -151,10 +151,8 @@ class Loop:
             place.sums[name] = place.sums.get(name, 0.0) + figures[name] * pairs
         if self._board is not None:
             self._board.step(place.step, pairs, seconds, figures)
-        epoch, loss = (
-            (place.step - 1) // self.batches.per_epoch + 1,
-            self._mean_losses()["pair_loss"],
-        )
+        epoch = (place.step - 1) // self.batches.per_epoch + 1
+        loss = self._mean_losses()["pair_loss"]
         detail = f"epoch {epoch}/{self.job.epochs}, loss {loss:.3f}"
         self.progress.advance("Training", place.step, self._steps, detail)
 
