@@ -8,11 +8,13 @@ from keras import ops
 from pwim_keras import layers
 from pwim_keras.config import Config
 from pwim_keras.data.task import Task
-from pwim_keras.legacy.first_layers.coverage import Coverage
-from pwim_keras.legacy.first_layers.lexical_match import LexicalMatch
-from pwim_keras.legacy.first_layers.soft_coverage import SoftCoverage
-from pwim_keras.legacy.first_layers.unmatched_words import UnmatchedWords
-from pwim_keras.legacy.first_layers.word_channels import WordChannels
+from pwim_keras.legacy.first_layers import (
+    Coverage,
+    LexicalMatch,
+    SoftCoverage,
+    UnmatchedWords,
+    WordChannels,
+)
 from pwim_keras.network.inputs import Inputs
 from pwim_keras.runs.vocabulary import Vocabulary
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from pwim_keras.evaluation.regression import fit_regression
-from pwim_keras.legacy.first_layers.coverage import Coverage
-from pwim_keras.legacy.first_layers.soft_coverage import TYPICAL
+from pwim_keras.legacy.first_layers import TYPICAL, Coverage
 
 
 def first_paths(coverage: np.ndarray, targets: np.ndarray) -> dict[str, np.ndarray]:

@@ -9,10 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pwim_keras import layers
 from pwim_keras.layers import fast
 from pwim_keras.layers.fast import softmax
-from pwim_keras.legacy.first_layers.coverage import Coverage
-from pwim_keras.legacy.first_layers.lexical_match import LexicalMatch
-from pwim_keras.legacy.first_layers.soft_coverage import TYPICAL, SoftCoverage
-from pwim_keras.legacy.first_layers.unmatched_words import UnmatchedWords
+from pwim_keras.legacy.first_layers import (
+    TYPICAL,
+    Coverage,
+    LexicalMatch,
+    SoftCoverage,
+    UnmatchedWords,
+)
 from pwim_keras.network.layers.common_words import CommonWords
 from pwim_keras.network.layers.soft_cube import SoftCube
 from pwim_keras.network.layers.word_disguise import WordDisguise
