@@ -29,6 +29,7 @@ from pwim_keras.tables.database import is_database
 from pwim_keras.tables.spelling import is_missing, plain
 from pwim_keras.tables.streams import open_bytes
 from pwim_keras.tables.table import Row, Table, cell_text
+from pwim_keras.tables.workbook import holds_more_than_values
 from pwim_keras.tables.writer import open_writer
 from pwim_keras.wording import quoted
 
@@ -161,8 +162,8 @@ class Answers:
             if _outline(copy, table.format) != _outline(path, table.format):
                 raise InputError(
                     f"{path} holds more than a plain list of rows, such as a title, a comment, "
-                    "another sheet or another layout, and the page could not keep that. Save the "
-                    "rows alone as a new file, and give that."
+                    "a formula, another sheet or another layout, and the page could not keep that. "
+                    "Save the rows alone as a new file, and give that."
                 )
 
 
@@ -175,10 +176,12 @@ def _outline(path: Path, format: str) -> Any:
     """What a file holds, told without the reader of tables."""
     if format == "xlsx":
         with open_bytes(path, str(path)) as file:
+            more = holds_more_than_values(file)
+            file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
         sheets = [book.get_sheet_by_name(own, load_merged_cells=False) for own in book.sheet_names]
         counts = (sum(any(map(str, row)) for row in sheet.to_python()) for sheet in sheets)
-        return list(filter(None, counts))
+        return more, list(filter(None, counts))
     if format == "json":
         with suppress(ValueError):
             return json.loads(_content(path))

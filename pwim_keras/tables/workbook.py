@@ -26,6 +26,8 @@ _UNCALCULATED = re.compile(
     rb"""[<:]c\s(?![^<>]*"str")[^<>]*?\br="(\w+)"[^<>]*>\s*<(?:\w+:)?f\b[^<>]*"""
     rb"""(?:/>|>[^<]*</[\w:]+>)\s*(?:<[\w:]+\s*/>|<[\w:]+></[\w:]+>)?\s*</(?:\w+:)?c>"""
 )
+_FORMULA = re.compile(rb"[<:]c\s[^<>]*>\s*<(?:\w+:)?f\b")
+_BESIDE_CELLS = re.compile(r"/(\w*comment|media/|charts/)", re.IGNORECASE)
 DOUBTS = "doubtful"  # a result's second sheet
 
 
@@ -148,6 +150,15 @@ def _check_formulas(file: BinaryIO, name: str, title: str) -> None:
                     f"{name}, cell {cell[1].decode()} has a formula but not its value. Open the "
                     "workbook in a spreadsheet program and save it, which stores the values."
                 )
+
+
+def holds_more_than_values(file: BinaryIO) -> bool:
+    """Whether it has a formula, a comment or a picture, which reading its cells leaves behind."""
+    with zipfile.ZipFile(file) as archive:
+        return any(
+            _BESIDE_CELLS.search(part.filename) or any(map(_FORMULA.search, _pieces(archive, part)))
+            for part in archive.infolist()
+        )
 
 
 def _check_size(file: BinaryIO, name: str) -> None:

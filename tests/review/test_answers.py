@@ -3,6 +3,7 @@ import json
 
 import pandas as pd
 import pytest
+import xlsxwriter
 
 from pwim_keras import InputError
 from pwim_keras.data.options import ReadOptions
@@ -80,6 +81,23 @@ def two_sheets(path):
             pd.DataFrame([OLD]).to_excel(book, sheet_name=name, index=False)
 
 
+def workbook(change):
+    def write(path):
+        with xlsxwriter.Workbook(path) as book:
+            sheet = book.add_worksheet()
+            sheet.write_row(0, 0, OLD)
+            sheet.write_row(1, 0, OLD.values())
+            change(sheet)
+
+    return write
+
+
+def test_a_workbook_of_plain_values_is_extended(tmp_path):
+    workbook(lambda sheet: sheet.write_string("D2", "<c r='A1'><f>"))(path := tmp_path / "l.xlsx")
+    answer(path)
+    assert opened(path).state.given == {(0, 1): "yes", (2, 3): "no"}
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -92,6 +110,8 @@ def two_sheets(path):
         ("l.txt", "hunter2"),
         ("l.xlsx", two_sheets),
         ("l.xlsx", titled),
+        ("l.xlsx", workbook(lambda sheet: sheet.write_formula("D2", "=A2&B2", value="p0p1"))),
+        ("l.xlsx", workbook(lambda sheet: sheet.write_comment("C2", "Asked by phone"))),
         ("l.parquet", pd.DataFrame([OLD | {"label": 1}]).to_parquet),
     ],
 )
