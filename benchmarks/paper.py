@@ -4,25 +4,17 @@
 
 With no --rows it only prints what has been run. It can be killed and started again, and a higher
 --epochs carries the same runs further.
-
-A GPU that has JAX and no TensorFlow can do the training. `--jax FOLDER` writes each run's model and
-inputs there, and `paper_jax.py FOLDER` trains them. Then the first command, repeated, keeps the
-results.
 """
 
 import argparse
-import json
 import os
-from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from measuring import keep, kept
-from sklearn.metrics import average_precision_score
 from summaries import CORPORA, PUBLISHED, paper_table
-from trials import add_flags, planned, resampled, train
+from trials import add_flags, resampled, train
 
 from pwim_keras import runs
 from pwim_keras.api.sources import Sources
@@ -77,84 +69,32 @@ def watchers(job: Job, bfloat16: bool, patience: int) -> list:
     return [Watcher()]
 
 
-def line(values: Iterable[float]) -> str:
-    return " ".join(f"{value:.4g}" for value in values)
+def summary(job: Job, record: runs.Record) -> dict[str, Any]:
+    labels, epochs = job.data.test.labels, record.history[-1]["epoch"]
+    stored = [runs.read_arrays(job.out / f"test-{half + 1}.npz") for half in range(2 * epochs)]
+    scores = [each["logits"][:, 1] - each["logits"][:, 0] for each in stored]
+    curve = [round(max_f1(labels, each), 4) for each in scores]
+    chosen = {"chosen_on_dev": 2 * record.best_epoch - 1, "best_on_test": int(np.argmax(curve))}
 
+    def line(values: Any) -> str:
+        return " ".join(f"{value:.4g}" for value in values)
 
-def summary(job: Job, dev: list[dict[str, float]], test: list[np.ndarray]) -> dict[str, Any]:
-    """From the dev figures of each epoch, and the test pairs' log odds at each half epoch."""
-    labels = job.data.test.labels
-    curve = [round(max_f1(labels, each), 4) for each in test]
-    best_epoch = int(np.argmax([each["average_precision"] for each in dev])) + 1
-    chosen = {"chosen_on_dev": 2 * best_epoch - 1, "best_on_test": int(np.argmax(curve))}
     return {
-        "epochs": len(dev),
-        **{f"dev_{name}": line(each[name] for each in dev) for name in _DEV_FIGURES},
+        "epochs": epochs,
+        "levelled_off": record.finished and epochs < job.epochs,
+        "dev_average_precision": line(each["dev"]["average_precision"] for each in record.history),
+        "dev_max_f1": line(each["dev"]["max_f1"] for each in record.history),
         "test_max_f1": line(curve),
+        "lm_gradient_ratio": line(each["ratio"] for each in stored if np.isfinite(each["ratio"])),
         **{
             name: {
                 "epoch": (at + 1) / 2,
                 "max_f1": curve[at],
-                "resampled": resampled(labels, test[at]),
+                "resampled": resampled(labels, scores[at]),
             }
             for name, at in chosen.items()
         },
     }
-
-
-def of_run(job: Job, record: runs.Record) -> dict[str, Any]:
-    epochs = record.history[-1]["epoch"]
-    stored = [runs.read_arrays(job.out / f"test-{half + 1}.npz") for half in range(2 * epochs)]
-    test = [each["logits"][:, 1] - each["logits"][:, 0] for each in stored]
-    return summary(job, [each["dev"] for each in record.history], test) | {
-        "levelled_off": record.finished and epochs < job.epochs,
-        "lm_gradient_ratio": line(each["ratio"] for each in stored if np.isfinite(each["ratio"])),
-    }
-
-
-def of_jax(job: Job, path: Path) -> dict[str, Any]:
-    found, labels = np.load(path), job.data.dev.labels
-    dev = [
-        {"average_precision": average_precision_score(labels, each), "max_f1": max_f1(labels, each)}
-        for each in found["dev"]
-    ]
-    return summary(job, dev, [*found["test"]]) | {"jax": str(found["device"])}
-
-
-def write_for_jax(job: Job, epochs: int, folder: Path, name: str) -> None:
-    """The product's graph, optimizer, tokens and batches, as JSON and arrays."""
-    import keras
-
-    from pwim_keras.network.model import PWIM
-    from pwim_keras.network.survey import survey_text
-    from pwim_keras.network.training.batches import Batches
-    from pwim_keras.network.training.optimizers import build_optimizer
-
-    config, splits = job.config, (job.data.train, job.data.dev, job.data.test)
-    survey = survey_text(config, splits[0])
-    model = PWIM(config, survey.vocabulary, splits[0].task)
-    sides = ([text for pairs in splits for text in getattr(pairs, f"text_{own}")] for own in "ab")
-    paired = model.preprocessor.paired(*map(model.preprocessor.tokenizer.to_tensor, sides))
-    encoded = model.preprocessor.encode(paired.texts)
-    batches = Batches(job.pairs_of, survey.lengths, config)
-    steps = [batches.at(step) for step in range(epochs * batches.per_epoch)]
-    corpus, _, seed = name.split(".")
-    folder.mkdir(parents=True, exist_ok=True)
-    np.savez_compressed(  # the same for every row
-        folder / f"{corpus}.{seed}.pairs.npz",
-        tokens=encoded.tokens[:, 0],
-        lengths=encoded.lengths,
-        pairs=paired.rows,
-        sizes=[len(pairs) for pairs in splits],
-        targets=splits[0].task.targets(splits[0].labels),
-        order=np.concatenate(steps),
-        steps=[len(rows) for rows in steps],
-    )
-    np.savez_compressed(folder / f"{name}.words.npz", **encoded.table)
-    optimizer = build_optimizer(config, len(steps), model.trainable_variables)
-    described = {"seed": config.seed, "epochs": epochs, "lm_weight": config.lm_weight}
-    described |= keras.saving.serialize_keras_object({"graph": model.graph, "optimizer": optimizer})
-    (folder / f"{name}.json").write_text(json.dumps(described))
 
 
 def run(args: argparse.Namespace, corpus: str, row: str, seed: int) -> None:
@@ -167,16 +107,11 @@ def run(args: argparse.Namespace, corpus: str, row: str, seed: int) -> None:
         settings["vectors"] = args.vectors
     elif "word" in row and corpus == "msrp":  # as in the paper, which follows GloVe's widths
         settings["word_dim"] = 300
-    sources, out = Sources(corpus=corpus, data_dir=args.data_dir), args.runs / name
+    sources = Sources(corpus=corpus, data_dir=args.data_dir)
+    callbacks = partial(watchers, bfloat16=args.bfloat16, patience=args.patience)
     start_tensorflow(verbose=False)
-    if args.jax is None:
-        callbacks = partial(watchers, bfloat16=args.bfloat16, patience=args.patience)
-        job, record = train(out, sources, args.epochs, callbacks, row, **settings)
-        keep(f"paper/{name}", of_run(job, record) | {"bfloat16": args.bfloat16}, quiet=True)
-    elif (scores := args.jax / f"{name}.scores.npz").exists():
-        keep(f"paper/{name}", of_jax(planned(out, sources, None, row, **settings), scores), True)
-    else:
-        write_for_jax(planned(out, sources, None, row, **settings), args.epochs, args.jax, name)
+    job, record = train(args.runs / name, sources, args.epochs, callbacks, row, **settings)
+    keep(f"paper/{name}", summary(job, record) | {"bfloat16": args.bfloat16}, quiet=True)
 
 
 def main() -> None:
@@ -192,11 +127,8 @@ def main() -> None:
         "--vectors", help="a GloVe file; without it the pretrained rows are skipped"
     )
     parser.add_argument("--bfloat16", action="store_true", help="faster, on a CPU that has it")
-    parser.add_argument("--jax", type=Path, metavar="FOLDER", help="train with paper_jax.py")
     add_flags(parser, seeds=[0])
     args = parser.parse_args()
-    if args.jax and (args.vectors or args.patience or args.bfloat16):
-        parser.error("--jax cannot be combined with --vectors, --patience or --bfloat16")
     if args.bfloat16:
         os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
     for seed in args.seeds:

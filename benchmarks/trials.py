@@ -41,14 +41,6 @@ def run_cases(parser: argparse.ArgumentParser, measure: Callable[..., dict], nam
                 keep(result, measure(args, case, seed))
 
 
-def planned(
-    out: Path, sources: Sources, until_epoch: int | None, preset: str | None, **settings: Any
-) -> Job:
-    options = Options(resume=True, tensorboard=False, until_epoch=until_epoch)
-    request = Request(sources=sources, out=out, preset=preset, settings=settings, options=options)
-    return plan(request, Terminal())
-
-
 def train(
     out: Path,
     sources: Sources,
@@ -60,7 +52,9 @@ def train(
     """The folder's file `cpu_seconds` adds up what all the attempts at it took."""
     start_tensorflow(verbose=False)
     started, was_finished = time.process_time(), is_finished(out)
-    job = planned(out, sources, until_epoch, preset, **settings)
+    options = Options(resume=True, tensorboard=False, until_epoch=until_epoch)
+    request = Request(sources=sources, out=out, preset=preset, settings=settings, options=options)
+    job = plan(request, Terminal())
     try:
         carried_out(job, Terminal(), callbacks(job))
     finally:

@@ -56,12 +56,14 @@ class BiLSTM(keras.layers.Layer):
         ]
 
     def call(self, sequence: Tensor, real: Tensor, training: bool = False) -> Tensor:
-        if not fast.available():
-            return _both_ways(sequence, real, self.directions)
-        from pwim_keras.layers.fast.lstm import bilstm
-
         keep = ops.cast(real, "float32")[..., None]
-        return bilstm(sequence, real, self.directions, training) * keep
+        if fast.available():
+            from pwim_keras.layers.fast.lstm import bilstm
+
+            return bilstm(sequence, real, self.directions, training) * keep
+        forward = _lstm(sequence, real, *self.directions[0])
+        backward = _lstm(ops.flip(sequence, 1), ops.flip(real, 1), *self.directions[1])
+        return ops.concatenate([forward, ops.flip(backward, 1)], axis=-1) * keep
 
     def compute_output_shape(self, sequence_shape: Shape, real_shape: Shape) -> Shape:
         return (*sequence_shape[:2], 2 * self.units)
@@ -70,35 +72,23 @@ class BiLSTM(keras.layers.Layer):
         return {**super().get_config(), "units": self.units, "forget_bias": self.forget_bias}
 
 
-def _both_ways(sequence: Tensor, real: Tensor, directions: list[list[Tensor]]) -> Tensor:
-    """In one loop, since a GPU takes as long for a step of one direction as for a step of two."""
-    forward, backward = (
-        # With every gate shut, a state is zero. So padding needs no mask.
-        ops.where(real[..., None], ops.matmul(sequence, kernel) + bias, -1e4)
-        for kernel, _, bias in directions
-    )
-    cell = _Cell(ops.stack([recurrent.value for _, recurrent, _ in directions]))
+def _lstm(steps: Tensor, real: Tensor, kernel: Tensor, recurrent: Tensor, bias: Tensor) -> Tensor:
     # `ops.scan` would be shorter, but on TensorFlow XLA cannot compile its gradient.
-    loop = keras.layers.RNN(cell, return_sequences=True, dtype="float32")
-    states = loop(ops.concatenate([forward, ops.flip(backward, 1)], axis=-1))
-    forward, backward = ops.split(states, 2, axis=-1)
-    return ops.concatenate([forward, ops.flip(backward, 1)], axis=-1)
+    loop = keras.layers.RNN(_Cell(recurrent), return_sequences=True, dtype="float32")
+    loop.supports_masking = True  # it does, but warns unless told
+    return loop(ops.matmul(steps, kernel) + bias, mask=real)
 
 
 class _Cell(keras.layers.Layer):
-    """One step of both directions, from the input's share of the gates. It borrows its weights."""
+    """One step, from the input's share of the gates. It borrows its weights."""
 
     def __init__(self, recurrent: Tensor) -> None:
         super().__init__(dtype="float32")
-        self.recurrent, self.units = recurrent, recurrent.shape[1]
-        self.state_size = [2 * self.units] * 2
+        self.recurrent, self.state_size = ops.convert_to_tensor(recurrent), [recurrent.shape[0]] * 2
 
     def call(self, gates: Tensor, carried: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
-        state, cell = (ops.reshape(each, (-1, 2, self.units)) for each in carried)
-        gates = ops.reshape(gates, (-1, 2, 4 * self.units))
-        gates += ops.einsum("bdu,dug->bdg", state, self.recurrent)
-        enter, forget, new, leave = ops.split(gates, 4, axis=-1)
+        state, cell = carried
+        enter, forget, new, leave = ops.split(gates + ops.matmul(state, self.recurrent), 4, axis=-1)
         cell = ops.sigmoid(forget) * cell + ops.sigmoid(enter) * ops.tanh(new)
         state = ops.sigmoid(leave) * ops.tanh(cell)
-        state, cell = (ops.reshape(each, (-1, 2 * self.units)) for each in (state, cell))
         return state, [state, cell]
