@@ -36,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-
     started = time.monotonic()
     trials = _plan(args)
     space = trials.space
@@ -71,7 +70,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _plan(args: argparse.Namespace) -> Trials:
-
     if any(limit is not None and not limit > 0 for limit in (args.max_trials, args.minutes)):
         raise InputError("--max-trials and --minutes must be above 0.")
     options = Options(devices=devices(args), memory_growth=args.memory_growth)
@@ -79,7 +77,6 @@ def _plan(args: argparse.Namespace) -> Trials:
 
 
 def _show_ranking(trials: Trials) -> None:
-
     results, space = store.ranked_results(trials.out, trials.objective), trials.space
     if not results or results[0].score is None:
         return

@@ -166,7 +166,7 @@ class Miner:
         the known match; and, where rows have several matches, if it is as near as one of those.
         """
         found = self._near(self.left, self.right, anchors, k)
-        (of_left, of_right) = self._families(matches)
+        of_left, of_right = self._families(matches)
         a, b = found.pairs
         labels = of_left[a] == of_right[b]
         both_ways = np.c_[matches, matches[::-1]] if self._is_single else matches
